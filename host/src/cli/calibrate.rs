@@ -1,0 +1,14 @@
+//! `meltmap calibrate`.
+
+use crate::progress::Progress;
+use crate::{Error, Result};
+
+/// Not built yet
+#[derive(clap::Args)]
+pub struct Arguments {}
+
+impl Arguments {
+    pub fn execute(self, _progress: &dyn Progress) -> Result<()> {
+        Err(Error::Failed("`calibrate` is not built yet".into()))
+    }
+}

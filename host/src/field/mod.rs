@@ -1,0 +1,1 @@
+//! The neural network for a build's temperature history.

@@ -1,0 +1,1 @@
+//! Finished simulations kept on disk.

@@ -1,0 +1,1 @@
+//! Reading whole files, and writing them atomically.

@@ -1,0 +1,1 @@
+//! Controller images, and the forms in which they are exported.

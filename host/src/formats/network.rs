@@ -1,0 +1,1 @@
+//! The temperature network's files.

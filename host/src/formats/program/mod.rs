@@ -1,0 +1,1 @@
+//! Machine programs: G-code, Netfabb laser vectors and scan paths.

@@ -1,0 +1,5 @@
+//! The `meltmap` command.
+
+fn main() -> std::process::ExitCode {
+    meltmap::cli::main()
+}

@@ -1,0 +1,4 @@
+//! The inverse map: the power and speed that hold a target.
+
+pub mod part;
+pub mod track;

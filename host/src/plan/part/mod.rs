@@ -1,0 +1,1 @@
+//! Planning a whole part along its path.

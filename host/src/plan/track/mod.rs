@@ -1,0 +1,1 @@
+//! Planning a single track over time.

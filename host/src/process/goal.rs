@@ -1,0 +1,1 @@
+//! What a plan aims for, and the limits it must keep.

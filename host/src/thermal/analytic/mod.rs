@@ -1,0 +1,1 @@
+//! The low fidelity: closed-form conduction at constant properties.

@@ -1,0 +1,4 @@
+//! Heat conduction under the beam, at two fidelities.
+
+pub mod analytic;
+pub mod transient;

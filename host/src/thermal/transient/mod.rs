@@ -1,0 +1,1 @@
+//! The high fidelity: nonlinear transient conduction in three dimensions.

@@ -1,0 +1,1 @@
+//! Fitting a job to measured cross-sections.

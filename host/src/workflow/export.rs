@@ -1,0 +1,1 @@
+//! A planned folder in the form that a machine takes.

@@ -1,0 +1,1 @@
+//! The real controller driving the simulator.

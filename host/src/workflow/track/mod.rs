@@ -1,0 +1,1 @@
+//! Simulating, mapping and planning a single track.

@@ -1,0 +1,1 @@
+//! `calibrate`, and planning against its model.

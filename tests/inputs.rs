@@ -1,0 +1,1 @@
+//! `init`, `inspect`, and files as people save them.

@@ -1,0 +1,1 @@
+//! Simulating and planning parts.

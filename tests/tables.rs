@@ -1,0 +1,1 @@
+//! `train --level`, `predict` and `suggest`.
