@@ -1,0 +1,1 @@
+//! Inference for the temperature-field network.

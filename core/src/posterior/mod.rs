@@ -1,0 +1,1 @@
+//! The exact posterior of the multi-fidelity Gaussian process.
