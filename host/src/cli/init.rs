@@ -1,14 +1,29 @@
 //! `meltmap init`.
 
+use crate::Result;
 use crate::progress::Progress;
-use crate::{Error, Result};
 
-/// Not built yet
+/// Print a commented example job, which runs as it is
 #[derive(clap::Args)]
-pub struct Arguments {}
+#[command(after_help = "Example:\n  meltmap init wall > job.toml")]
+pub struct Arguments {
+    /// Which one
+    example: Example,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Example {
+    /// One straight track on a block
+    Track,
+    /// A thin wall of 10 layers, from G-code
+    Wall,
+}
 
 impl Arguments {
     pub fn execute(self, _progress: &dyn Progress) -> Result<()> {
-        Err(Error::Failed("`init` is not built yet".into()))
+        super::print(match self.example {
+            Example::Track => include_str!("../../jobs/track.toml"),
+            Example::Wall => include_str!("../../jobs/wall.toml"),
+        })
     }
 }
