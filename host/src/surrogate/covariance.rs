@@ -1,0 +1,107 @@
+//! The prior covariance between points at any levels.
+
+use faer::Mat;
+use fearless_simd::prelude::*;
+use fearless_simd::{Simd, dispatch, f64x8};
+
+use super::kernel::{Blocks, LANES, Layer, decay, gain, horner};
+
+/// Points whose inputs run from 0 to 1, each at a level.
+#[derive(Clone, Default)]
+pub struct Sites {
+    pub inputs: usize,
+    /// Point after point.
+    pub points: Vec<f64>,
+    pub levels: Vec<usize>,
+}
+
+impl Sites {
+    pub fn len(&self) -> usize {
+        self.levels.len()
+    }
+
+    pub fn point(&self, index: usize) -> &[f64] {
+        &self.points[index * self.inputs..][..self.inputs]
+    }
+
+    /// Some of them, in the order given.
+    pub fn select(&self, indices: &[usize]) -> Self {
+        let points = indices.iter().flat_map(|&index| self.point(index)).copied().collect();
+        Self { inputs: self.inputs, points, levels: indices.iter().map(|&index| self.levels[index]).collect() }
+    }
+}
+
+/// Sites as one layer sees them.
+pub struct Placed {
+    pub coordinates: Blocks,
+    /// The multiple of the layer's process at each site, padded with zeros to whole blocks.
+    pub gains: Vec<f64>,
+}
+
+impl Placed {
+    /// The sites from `first` on.
+    pub fn new(layers: &[Layer], layer: usize, sites: &Sites, first: usize) -> Self {
+        let (axes, count) = (layers[layer].axes(), sites.len() - first);
+        let coordinates = Blocks::new(count, axes.len(), |site, axis| axes[axis].coordinate(sites.point(first + site)));
+        let mut gains: Vec<_> = sites.levels[first..].iter().map(|&level| gain(layers, layer, level)).collect();
+        gains.resize(count.next_multiple_of(LANES), 0.0);
+        Self { coordinates, gains }
+    }
+}
+
+/// Sites as every layer sees them.
+pub struct Embedding {
+    pub count: usize,
+    pub layers: Vec<Placed>,
+}
+
+impl Embedding {
+    pub fn new(layers: &[Layer], sites: &Sites) -> Self {
+        Self { count: sites.len(), layers: (0..layers.len()).map(|layer| Placed::new(layers, layer, sites, 0)).collect() }
+    }
+}
+
+/// The covariance of each of `rows` with each of `columns`, without noise or jitter.
+pub fn between(layers: &[Layer], rows: &Embedding, columns: &Embedding) -> Mat<f64> {
+    let mut matrix = Mat::zeros(rows.count.next_multiple_of(LANES), columns.count);
+    for ((layer, rows), columns) in layers.iter().zip(&rows.layers).zip(&columns.layers) {
+        dispatch!(fearless_simd::Level::new(), simd => add_layer(simd, layer, rows, columns, &mut matrix));
+    }
+    matrix.truncate(rows.count, columns.count);
+    matrix
+}
+
+/// The covariance of the sites' true values, with jitter.
+pub fn within(layers: &[Layer], sites: &Embedding) -> Mat<f64> {
+    let mut matrix = between(layers, sites, sites);
+    for (layer, placed) in layers.iter().zip(&sites.layers) {
+        for (site, gain) in placed.gains[..sites.count].iter().enumerate() {
+            matrix[(site, site)] += gain * gain * layer.nugget();
+        }
+    }
+    matrix
+}
+
+/// The covariance of rows observed at `sites`.
+pub fn observed(layers: &[Layer], sites: &Sites) -> Mat<f64> {
+    let mut matrix = within(layers, &Embedding::new(layers, sites));
+    for (site, &level) in sites.levels.iter().enumerate() {
+        matrix[(site, site)] += layers[level].noise;
+    }
+    matrix
+}
+
+#[inline(always)]
+fn add_layer<S: Simd>(simd: S, layer: &Layer, rows: &Placed, columns: &Placed, matrix: &mut Mat<f64>) {
+    let (polynomial, mut point) = (layer.polynomial(), Vec::new());
+    for (column, &gain) in columns.gains.iter().enumerate().filter(|(_, gain)| **gain != 0.0) {
+        columns.coordinates.gather(column, &mut point);
+        let (polynomial, offset) = (polynomial.map(|coefficient| gain * coefficient), gain * layer.offset_variance);
+        let blocks = matrix.col_as_slice_mut(column).as_chunks_mut::<LANES>().0;
+        for (block, (sum, gains)) in blocks.iter_mut().zip(rows.gains.as_chunks().0).enumerate() {
+            let s = rows.coordinates.distance(simd, block, &point);
+            let own = horner(simd, &polynomial, s).mul_add(decay(simd, s), offset);
+            *sum = own.mul_add(f64x8::load_array_ref(simd, gains), f64x8::load_array_ref(simd, sum)).to_array();
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! The posterior of one output.
+
+use faer::linalg::matmul::triangular::{BlockStructure, matmul};
+use faer::{Accum, Mat, Par};
+use meltmap_core::posterior::Link;
+
+use super::covariance::{self, Embedding, Sites};
+use super::fit::Method;
+use super::kernel::{Layer, prior_variance};
+use super::observations::Observations;
+use super::{edge, linear, validation};
+use crate::Result;
+
+/// One output's process, conditioned on its rows.
+pub struct Surface {
+    pub link: Link,
+    pub layers: Vec<Layer>,
+    /// The rows. Those that some instants leave out come last.
+    pub sites: Sites,
+    embedding: Embedding,
+    /// `L⁻¹`, where `L Lᵀ` is the rows' covariance.
+    whitening: Mat<f64>,
+    /// `K⁻¹y` with a column for each instant: 0 for a row that it leaves out.
+    pub weights: Mat<f64>,
+    pub instants: Vec<Instant>,
+}
+
+/// What one instant adds to what all of them share.
+pub struct Instant {
+    /// The top level's latent mean is `centre + scale kᵀ weights`.
+    pub centre: f64,
+    pub scale: f64,
+    /// Its variance is `spread² (prior - |L⁻¹k|²)`, over the first `known` rows.
+    pub spread: f64,
+    /// The count of rows before the first that it leaves out.
+    pub known: usize,
+    /// The NLML of its standardised values.
+    pub nlml: f64,
+    /// For each top-level row, its place in the dataset and its latent mean and sd when left out.
+    pub held_out: Vec<(usize, f64, f64)>,
+}
+
+/// The factored covariance of the rows that an instant has.
+struct Factored {
+    rows: Vec<usize>,
+    factor: Mat<f64>,
+    whitening: Mat<f64>,
+}
+
+impl Factored {
+    fn new(layers: &[Layer], sites: &Sites, rows: Vec<usize>) -> Result<Self> {
+        let mut factor = covariance::observed(layers, &sites.select(&rows));
+        linear::factor(factor.as_mut())?;
+        Ok(Self { rows, whitening: linear::invert(factor.as_ref()), factor })
+    }
+}
+
+impl Surface {
+    pub fn new(seen: &Observations, layers: Vec<Layer>, method: Method) -> Result<Self> {
+        let top = layers.len() - 1;
+        let mut order: Vec<_> = (0..seen.rows.len()).collect();
+        order.sort_by_cached_key(|&row| seen.instants.iter().filter(|instant| instant.values[row].is_nan()).count());
+        let sites = seen.sites.select(&order);
+        let all = Factored::new(&layers, &sites, (0..order.len()).collect())?;
+        let mut fewer: Option<Factored> = None;
+        let mut weights = Mat::zeros(order.len(), seen.instants.len());
+        let mut instants = Vec::new();
+        for (index, snapshot) in seen.instants.iter().enumerate() {
+            let filled = edge::fill(seen, index, &layers)?;
+            let rows: Vec<_> = (0..order.len()).filter(|&row| !filled[order[row]].is_nan()).collect();
+            let Factored { rows, factor, whitening } = match fewer.take() {
+                _ if rows == all.rows => &all,
+                Some(last) if rows == last.rows => fewer.insert(last),
+                _ => fewer.insert(Factored::new(&layers, &sites, rows)?),
+            };
+            let values: Vec<_> = rows.iter().map(|&row| filled[order[row]]).collect();
+            let alpha = linear::solve(factor.as_ref(), &values);
+            rows.iter().zip(&alpha).for_each(|(&row, weight)| weights[(row, index)] = *weight);
+
+            // Left out, row i errs by α_i / (K⁻¹)_ii with the variance 1 / (K⁻¹)_ii.
+            let tops = (0..rows.len()).filter(|&i| sites.levels[rows[i]] == top);
+            let sds: Vec<_> = tops.map(|i| (i, 1.0 / whitening.col(i).norm_l2())).collect();
+            let exact = sds.iter().filter(|(i, _)| !snapshot.bounded[order[rows[*i]]]);
+            let widening = match method {
+                Method::Regularised => validation::widening(&exact.map(|(i, sd)| alpha[*i] * sd).collect::<Vec<_>>()),
+                Method::MaximumLikelihood => 1.0,
+            };
+            let (centre, scale) = (snapshot.centres[top], snapshot.scales[top]);
+            let spread = scale * widening;
+            let held_out = |&(i, sd): &(usize, f64)| {
+                (seen.rows[order[rows[i]]], centre + scale * (values[i] - alpha[i] * sd * sd), spread * sd)
+            };
+            instants.push(Instant {
+                centre,
+                scale,
+                spread,
+                known: rows.iter().enumerate().take_while(|(i, row)| i == *row).count(),
+                nlml: linear::nlml(factor.as_ref(), &alpha, &values),
+                held_out: sds.iter().map(held_out).collect(),
+            });
+        }
+        let embedding = Embedding::new(&layers, &sites);
+        Ok(Self { link: seen.link, layers, sites, embedding, whitening: all.whitening, weights, instants })
+    }
+
+    pub fn top(&self) -> usize {
+        self.layers.len() - 1
+    }
+
+    /// `kᵀ` for each site: its prior covariance with the rows.
+    pub fn cross(&self, sites: &Sites) -> Mat<f64> {
+        covariance::between(&self.layers, &Embedding::new(&self.layers, sites), &self.embedding)
+    }
+
+    /// `(L⁻¹k)ᵀ` for each site.
+    pub fn whiten(&self, cross: &Mat<f64>) -> Mat<f64> {
+        use BlockStructure::{Rectangular, TriangularUpper};
+        let (mut whitened, right) = (Mat::zeros(cross.nrows(), cross.ncols()), self.whitening.transpose());
+        matmul(&mut whitened, Rectangular, Accum::Replace, cross, Rectangular, right, TriangularUpper, 1.0, Par::Seq);
+        whitened
+    }
+
+    /// The latent mean of each top-level site at each instant.
+    pub fn means(&self, cross: &Mat<f64>) -> Mat<f64> {
+        let mut means = cross * &self.weights;
+        for (index, Instant { centre, scale, .. }) in self.instants.iter().enumerate() {
+            means.col_as_slice_mut(index).iter_mut().for_each(|mean| *mean = centre + scale * *mean);
+        }
+        means
+    }
+
+    /// The latent variance of each top-level site at each instant, with `noise` added.
+    pub fn variances(&self, cross: &Mat<f64>, noise: f64) -> Mat<f64> {
+        let whitened = self.whiten(cross);
+        let mut left = vec![prior_variance(&self.layers, self.top()); cross.nrows()];
+        let mut variances = Mat::zeros(cross.nrows(), self.instants.len());
+        let mut instants: Vec<_> = self.instants.iter().enumerate().collect();
+        instants.sort_by_key(|(_, instant)| instant.known);
+        let mut used = 0;
+        for (index, instant) in instants {
+            for row in std::mem::replace(&mut used, instant.known)..instant.known {
+                left.iter_mut().zip(whitened.col_as_slice(row)).for_each(|(left, v)| *left -= v * v);
+            }
+            for (variance, left) in variances.col_as_slice_mut(index).iter_mut().zip(&left) {
+                *variance = instant.spread.powi(2) * (left.max(0.0) + noise);
+            }
+        }
+        variances
+    }
+}

@@ -1,0 +1,1 @@
+//! The real-time table compiled from a model.
