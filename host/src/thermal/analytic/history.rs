@@ -70,18 +70,19 @@ impl<'a> History<'a> {
     /// Youngest first, and fine enough to give the temperature `depth` metres down, or deeper.
     pub fn puffs(&self, depth: f64) -> Result<Vec<Puff>> {
         let knots = self.schedule.knots();
-        if self.time > self.schedule.duration() {
-            let (end, time) = (self.schedule.duration(), self.time);
+        let (end, time) = (self.schedule.duration(), self.time);
+        if time > end * (1.0 + 1e-8) {
             return Err(Error::input(format!("the schedule ends at {end} s, before {time} s")));
         }
+        let time = time.min(end);
         let first_panel = self.first_panel(depth);
         let mut puffs = Vec::with_capacity(64);
         let mut panels = 0;
-        for knot in (0..knots.partition_point(|knot| knot.time < self.time)).rev() {
+        for knot in (0..knots.partition_point(|knot| knot.time < time)).rev() {
             let (from, to) = (knots[knot], knots[knot + 1]);
             let (span, travelled) = (to.time - from.time, self.schedule.distance(from.time));
-            let mut start = (self.time - to.time).max(0.0).sqrt();
-            let last = (self.time - from.time).min(self.oldest_age).sqrt();
+            let mut start = (time - to.time).max(0.0).sqrt();
+            let last = (time - from.time).min(self.oldest_age).sqrt();
             while start < last && from.power.max(to.power) > 0.0 {
                 let crossing = TRAVEL * self.model.spreads(start * start)[0].sqrt() / from.speed.max(to.speed);
                 let allowed = (GROWTH * start).max(first_panel).min((start * start + crossing).sqrt()) - start;
@@ -89,7 +90,7 @@ impl<'a> History<'a> {
                 let rule = &RULES[usize::from(width > 0.03 * allowed) + usize::from(width > 0.25 * allowed)];
                 puffs.extend(rule.iter().map(|&(node, weight)| {
                     let root = start + node * width;
-                    let elapsed = self.time - from.time - root * root;
+                    let elapsed = time - from.time - root * root;
                     let share = elapsed / span;
                     Puff {
                         age: root * root,

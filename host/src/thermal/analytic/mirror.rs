@@ -69,7 +69,8 @@ impl Axis {
         let mut sum = [0.0; 2];
         self.images(centre, spread, |bell| {
             let offset = place - bell.centre;
-            let value = if offset == 0.0 { bell.height } else { bell.height * (-bell.sharpness * offset * offset).exp() };
+            let value =
+                if offset == 0.0 { bell.height } else { bell.height * (-bell.sharpness * offset * offset).exp() };
             sum = [sum[0] + value, sum[1] - 2.0 * bell.sharpness * offset * value];
         });
         sum

@@ -120,11 +120,13 @@ impl Analytic {
         Ok(puffs.iter().map(|puff| puff.power * self.rise_per_watt(puff, point)[0]).sum())
     }
 
-    /// What one puff adds at `point` for each watt, and the gradient of that along `x` and `z`.
+    /// What one puff adds at `point` for each watt, and how that changes as the puff moves ahead and
+    /// as the point moves down.
     fn rise_per_watt(&self, puff: &Puff, point: [f64; 3]) -> [f64; 3] {
-        let centres = [puff.position, 0.0, 0.0];
+        // Source and point may swap places, which makes the slope along `x` the puff's own.
+        let (centres, places) = ([point[0], 0.0, 0.0], [puff.position, point[1], point[2]]);
         let spreads = self.spreads(puff.age);
-        let [x, y, z] = [0, 1, 2].map(|i| self.axes[i].density(centres[i], spreads[i], point[i]));
+        let [x, y, z] = [0, 1, 2].map(|i| self.axes[i].density(centres[i], spreads[i], places[i]));
         [x[0] * z[0], x[1] * z[0], x[0] * z[1]].map(|product| product * y[0] * self.strength(puff))
     }
 

@@ -5,7 +5,7 @@ use std::f64::consts::{LN_2, LOG2_E};
 
 use fearless_simd::{Level, dispatch, f64x4, prelude::*};
 
-use super::history::History;
+use super::history::{History, Puff};
 use super::{Analytic, Axis};
 use crate::Result;
 
@@ -48,13 +48,15 @@ impl Plane {
     /// The plane whose `r` runs along `axis`: 1 across, 2 down. It is accurate from `depth` down.
     pub fn new(model: &Analytic, history: &History, depth: f64, axis: usize) -> Result<Self> {
         let puffs = history.puffs(depth)?;
-        let single = model.axes[0] == Axis::Open && history.is_steady();
         let mut terms: Vec<Terms> = Vec::with_capacity(puffs.len().div_ceil(LANES));
-        let mut stations: Vec<f64> = Vec::new();
+        let single = model.axes[0] == Axis::Open && history.is_steady();
+        let mut stations =
+            if single { puffs.iter().take(1).map(|puff| puff.position).collect() } else { stations(model, &puffs) };
         let (mut count, mut total) = (0, 0.0);
         for puff in &puffs {
             let spreads = model.spreads(puff.age);
-            let height = puff.power * model.strength(puff) * model.axes[3 - axis].density(0.0, spreads[3 - axis], 0.0)[0];
+            let height =
+                puff.power * model.strength(puff) * model.axes[3 - axis].density(0.0, spreads[3 - axis], 0.0)[0];
             model.axes[0].images(puff.position, spreads[0], |x| {
                 model.axes[axis].images(0.0, spreads[axis], |r| {
                     let (block, lane) = (count / LANES, count % LANES);
@@ -67,9 +69,6 @@ impl Plane {
                     count += 1;
                 });
             });
-            if stations.last().is_none_or(|last| !single && (last - puff.position).powi(2) > spreads[0] / 9.0) {
-                stations.push(puff.position);
-            }
         }
 
         // Even if every term were as wide as the oldest, the rise would be under 1 this far out.
@@ -102,6 +101,20 @@ impl Plane {
             by_xr: 4.0 * xr / rise - by_x * by_r,
         }
     }
+}
+
+/// Falling places a third of a width apart, over every puff and a little to either side of it.
+fn stations(model: &Analytic, puffs: &[Puff]) -> Vec<f64> {
+    let mut stations: Vec<f64> = Vec::new();
+    for puff in puffs {
+        let step = model.spreads(puff.age)[0].sqrt() / 3.0;
+        for place in [puff.position + step, puff.position, puff.position - step] {
+            if stations.last().is_none_or(|last| last - place > 0.99 * step) {
+                stations.push(place);
+            }
+        }
+    }
+    stations
 }
 
 /// The rise, and its derivatives by `x`, `r`, `xx` and `xr` over -2, -2, 4 and 4.

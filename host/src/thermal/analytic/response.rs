@@ -33,7 +33,7 @@ impl Analytic {
         let mut to_shift = vec![0.0; knots.len()];
         for puff in history.puffs(depth)? {
             let [rise, by_x, by_z] = self.rise_per_watt(&puff, [bottom.x, 0.0, depth]);
-            let (knot, share, shift) = (puff.knot, puff.share, -by_x * puff.power);
+            let (knot, share, shift) = (puff.knot, puff.share, by_x * puff.power);
             let span = knots[knot + 1].time - knots[knot].time;
             gradient -= by_z * puff.power;
             to_power[knot] += rise * (1.0 - share);

@@ -174,7 +174,8 @@ fn a_standing_beam_follows_its_closed_form() {
     let (diffusivity, sigma) = (22.0 / (8700.0 * 690.0), 0.39e-3);
     for time in [1e-6, 1e-3, 1.0, 1e6] {
         let standing = Schedule::constant(100.0, 0.0, time).unwrap();
-        let kelvin = 35.0 / (22.0 * sigma * (2.0 * PI.powi(3)).sqrt()) * ((2.0 * diffusivity * time).sqrt() / sigma).atan();
+        let kelvin =
+            35.0 / (22.0 * sigma * (2.0 * PI.powi(3)).sqrt()) * ((2.0 * diffusivity * time).sqrt() / sigma).atan();
         let rise = Analytic::half_space(&reference()).rise(&standing, time, [0.0; 3]).unwrap();
         assert_close(rise * (1660.0 - 298.15), kelvin, 1e-8);
     }
@@ -208,7 +209,8 @@ fn the_pool_grows_from_nothing_without_a_jump() {
 #[test]
 fn a_pool_left_behind_still_counts() {
     // A long dwell, then a jump of 10 mm to where a small pool has only begun.
-    let jump = [[0.0, 2e3, 0.0], [3.0, 2e3, 0.0], [3.0, 0.0, 1.0], [3.01, 0.0, 1.0], [3.01, 900.0, 0.0], [3.05, 900.0, 0.0]];
+    let jump =
+        [[0.0, 2e3, 0.0], [3.0, 2e3, 0.0], [3.0, 0.0, 1.0], [3.01, 0.0, 1.0], [3.01, 900.0, 0.0], [3.05, 900.0, 0.0]];
     let model = Analytic::half_space(&reference());
     let [before, after] = [3.0, 3.05].map(|time| model.pool(&schedule(&jump), time).unwrap());
     assert!(after.depth > before.depth && after.length > 12e-3, "{before:?} {after:?}");
@@ -223,7 +225,9 @@ fn an_insulated_block_keeps_its_heat_and_a_fixed_bottom_drains_it() {
     let fixed = Analytic::block(&setup, 3e-3);
     assert!(fixed.rise(&pulse, 4.0, [3e-3, 1e-3, 4e-3]).unwrap().abs() < 1e-7);
     // Late on, only the slowest mode is left, and it decays at a π² / 4H² for the block as a whole.
-    let total = |time| (0..22).map(|i| fixed.rise(&pulse, time, [f64::from(i) * 1e-3 - 2.5e-3, 0.0, 0.0]).unwrap()).sum::<f64>();
+    let total = |time| {
+        (0..22).map(|i| fixed.rise(&pulse, time, [f64::from(i) * 1e-3 - 2.5e-3, 0.0, 0.0]).unwrap()).sum::<f64>()
+    };
     assert_close((total(10.0) / total(11.0)).ln(), 5e-6 * PI * PI / (4.0 * 16e-6), 1e-3);
 
     setup.substrate.bottom = Bottom::Free;
@@ -240,8 +244,9 @@ fn the_block_is_near_calculix_where_the_half_space_is_not() {
     for (size, calculix) in pool.sizes().into_iter().zip([1.470e-3, 3.518e-3, 3.357e-3]) {
         assert_close(size, calculix, 0.02);
     }
-    let slow = Analytic::block(&reference(), 3e-3).pool(&Schedule::constant(1500.0, 1e-4, 10.0).unwrap(), 10.0).unwrap();
-    assert_eq!((slow.limited, slow.width), ([false, true, true], 6e-3));
+    let slow =
+        Analytic::block(&reference(), 3e-3).pool(&Schedule::constant(1500.0, 1e-4, 10.0).unwrap(), 10.0).unwrap();
+    assert_eq!((slow.limited, slow.width), ([false, true, false], 6e-3));
 }
 
 #[test]

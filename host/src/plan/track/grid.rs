@@ -1,0 +1,37 @@
+//! When a schedule has its knots, and when its depth is checked.
+
+use super::Problem;
+
+impl Problem {
+    /// The times of a schedule's knots, s. They crowd at the start, where heat builds up as
+    /// `√t`, and at the end, where the block may end too.
+    pub fn knot_times(&self) -> Vec<f64> {
+        let (settle, duration) = (self.target.settle, self.duration);
+        // A laser that slews starts from its least power, so it needs knots for that ramp.
+        let ramp: &[f64] = if self.limits.slew.is_some() { &[0.025, 0.1, 0.25] } else { &[] };
+        let mut times: Vec<f64> =
+            [&[0.0], ramp, &[0.5, 0.75, 0.9]].concat().iter().map(|share| tidy(share * settle)).collect();
+        let passing = self.target.depth / self.speed[1];
+        let mut time = settle;
+        while time < duration {
+            times.push(time);
+            let step = (0.15 * time).min(duration / 30.0).min(0.3 * (duration - time) + passing / 2.0);
+            let step = step.max(1e-5 * duration);
+            time = if time + 1.5 * step > duration { duration } else { tidy(time + step).max(time + step / 2.0) };
+        }
+        times.push(duration);
+        times
+    }
+
+    /// The times at which depth is checked, s: each knot, and four between every two.
+    pub fn check_times(&self) -> Vec<f64> {
+        let knots = self.knot_times();
+        let between = |pair: &[f64]| [0.0, 0.2, 0.4, 0.6, 0.8].map(|share| pair[0] + share * (pair[1] - pair[0]));
+        knots.windows(2).flat_map(between).skip(1).chain([self.duration]).collect()
+    }
+}
+
+/// The nearest number of four significant digits.
+pub fn tidy(value: f64) -> f64 {
+    format!("{value:.3e}").parse().unwrap_or(value)
+}
