@@ -87,7 +87,8 @@ mod tests {
     #[test]
     fn the_chance_of_a_range_falls_all_the_way_out() {
         assert!((log_chance_within(0.0, 1.0, [-1.0, 1.0]).exp() - 0.682_689_492_137).abs() < 1e-11);
-        let chances: Vec<_> = (0..100).map(|mean| log_chance_within(f64::from(-mean), 1.0, [0.5, f64::INFINITY])).collect();
+        let chances: Vec<_> =
+            (0..100).map(|mean| log_chance_within(f64::from(-mean), 1.0, [0.5, f64::INFINITY])).collect();
         assert!(chances.is_sorted_by(|a, b| a > b));
     }
 

@@ -57,7 +57,10 @@ pub struct Embedding {
 
 impl Embedding {
     pub fn new(layers: &[Layer], sites: &Sites) -> Self {
-        Self { count: sites.len(), layers: (0..layers.len()).map(|layer| Placed::new(layers, layer, sites, 0)).collect() }
+        Self {
+            count: sites.len(),
+            layers: (0..layers.len()).map(|layer| Placed::new(layers, layer, sites, 0)).collect(),
+        }
     }
 }
 

@@ -35,7 +35,11 @@ pub fn fill(seen: &Observations, instant: usize, layers: &[Layer]) -> Result<Vec
         let pull: Vec<_> = covariance.col_as_slice(site).iter().map(|entry| entry / sd).collect();
         for &other in &open {
             mean[other] += pull[other] * z;
-            covariance.col_as_slice_mut(other).iter_mut().zip(&pull).for_each(|(entry, own)| *entry -= own * pull[other]);
+            covariance
+                .col_as_slice_mut(other)
+                .iter_mut()
+                .zip(&pull)
+                .for_each(|(entry, own)| *entry -= own * pull[other]);
         }
     }
 }

@@ -47,7 +47,8 @@ pub fn fit(dataset: &Dataset, seen: &Observations, options: &Options) -> Result<
         levels.clone().map(|level| parameters::of_level(dataset, seen, level, options.method)).unzip();
     let mut random = ChaCha8Rng::seed_from_u64(options.seed);
     let samples: Vec<_> = telling_instants(seen).map(|instant| shuffled(seen.sample(instant), &mut random)).collect();
-    let joint = |most_rows| -> Vec<_> { samples.iter().map(|all| (head(all, levels.clone(), most_rows), None)).collect() };
+    let joint =
+        |most_rows| -> Vec<_> { samples.iter().map(|all| (head(all, levels.clone(), most_rows), None)).collect() };
     let rows = seen.sites.len();
 
     if options.method == Method::MaximumLikelihood {
@@ -131,12 +132,19 @@ impl Objective {
     }
 
     /// Moves `layers` to the best end of descents from where they are and from random starts.
-    fn descend(&self, layers: &mut [Layer], starts: usize, patience: Patience, random: &mut ChaCha8Rng) -> Result<Vec<f64>> {
+    fn descend(
+        &self,
+        layers: &mut [Layer],
+        starts: usize,
+        patience: Patience,
+        random: &mut ChaCha8Rng,
+    ) -> Result<Vec<f64>> {
         let mut points = vec![self.parameters.iter().map(|parameter| parameter.get(layers)).collect::<Vec<_>>()];
         let mut draw = |&Parameter { starts: [low, high], .. }| low + (high - low) * random.random::<f64>();
         points.extend((1..starts).map(|_| self.parameters.iter().map(&mut draw).collect()));
         let ends: Vec<_> = points.par_iter().map(|start| self.descend_from(layers.to_vec(), start, patience)).collect();
-        let best = ends.into_iter().filter(|end| end.value().is_finite()).min_by(|a, b| a.value().total_cmp(&b.value()));
+        let best =
+            ends.into_iter().filter(|end| end.value().is_finite()).min_by(|a, b| a.value().total_cmp(&b.value()));
         let best = best.ok_or_else(|| Error::Failed("no start gave a covariance that could be factored".into()))?;
         self.parameters.iter().zip(&best.point).for_each(|(parameter, x)| parameter.set(layers, *x));
         Ok(best.history)

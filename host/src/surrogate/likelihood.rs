@@ -66,7 +66,8 @@ impl<'a> Likelihood<'a> {
             }
         }
         if let Some(Belief { mean, covariance }) = self.below {
-            let column = |j: usize| linear::dot(&self.matrix.col_as_slice(j)[j..rows], &covariance.col_as_slice(j)[j..]);
+            let column =
+                |j: usize| linear::dot(&self.matrix.col_as_slice(j)[j..rows], &covariance.col_as_slice(j)[j..]);
             by_rho[0] = 2.0 * layers[0].rho * (0..rows).map(column).sum::<f64>() - linear::dot(&alpha, mean);
         }
         gradient.iter_mut().zip(by_rho).for_each(|(layer, slope)| layer.rho = slope);

@@ -99,7 +99,8 @@ impl Model {
         histories: Vec<Vec<f64>>,
     ) -> Self {
         let mut ranges = dataset.ranges();
-        ranges.extend(dataset.series.iter().map(|series| [series.instants[0], series.instants[dataset.instants() - 1]]));
+        ranges
+            .extend(dataset.series.iter().map(|series| [series.instants[0], series.instants[dataset.instants() - 1]]));
         Self { notes, dataset, options, ranges, surfaces, histories }
     }
 
@@ -212,7 +213,13 @@ impl Model {
     }
 
     /// With `noise`, the variance is found too, and that is added to it.
-    fn evaluate<T: Send>(&self, output: usize, points: &[f64], noise: Option<f64>, finish: fn(Link, f64, f64) -> T) -> Vec<T> {
+    fn evaluate<T: Send>(
+        &self,
+        output: usize,
+        points: &[f64],
+        noise: Option<f64>,
+        finish: fn(Link, f64, f64) -> T,
+    ) -> Vec<T> {
         let (surface, inputs) = (&self.surfaces[output], self.dataset.inputs.len());
         assert!(points.len().is_multiple_of(self.ranges.len()), "each point needs {} values", self.ranges.len());
         let points: Vec<_> = points.chunks(self.ranges.len()).collect();
@@ -242,10 +249,12 @@ fn fit_output(dataset: &Dataset, output: usize, options: &Options) -> Result<(Su
         let (layers, history) = fit::fit(dataset, &seen, options)?;
         Ok((Surface::new(&seen, layers, options.method)?, history))
     };
-    let rows: Vec<_> = dataset.rows().map(|(_, row)| &row.outputs[output * dataset.instants()..][..dataset.instants()]).collect();
+    let rows: Vec<_> =
+        dataset.rows().map(|(_, row)| &row.outputs[output * dataset.instants()..][..dataset.instants()]).collect();
     let error = |(surface, _): &(Surface, _)| -> f64 {
         let instants = surface.instants.iter().enumerate();
-        let errors = instants.flat_map(|(instant, own)| own.held_out.iter().map(move |&(row, mean, _)| (row, instant, mean)));
+        let errors =
+            instants.flat_map(|(instant, own)| own.held_out.iter().map(move |&(row, mean, _)| (row, instant, mean)));
         errors.map(|(row, instant, mean)| (surface.link.output(mean) - rows[row][instant]).powi(2)).sum()
     };
     match dataset.outputs[output].domain {

@@ -86,7 +86,8 @@ impl Observations {
         }
         let lowest = sites.levels.partition_point(|&level| level == 0);
         if let Some(instant) = latent.iter().position(|column| present(&column[..lowest]).count() < 2) {
-            let when = dataset.series.as_ref().map(|series| format!(" at {} {}", series.name, series.instants[instant]));
+            let when =
+                dataset.series.as_ref().map(|series| format!(" at {} {}", series.name, series.instants[instant]));
             let (level, when) = (&dataset.levels[0].name, when.unwrap_or_default());
             return Err(Error::input(format!("{level} needs at least 2 different rows with a value of {name}{when}")));
         }

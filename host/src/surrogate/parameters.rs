@@ -47,9 +47,15 @@ impl Slot {
 #[derive(Clone, Copy)]
 enum Prior {
     Flat,
-    Normal { centre: f64, sd: f64 },
+    Normal {
+        centre: f64,
+        sd: f64,
+    },
     /// Student's t with 3 degrees of freedom, which yields to rows that disagree with it.
-    Heavy { centre: f64, scale: f64 },
+    Heavy {
+        centre: f64,
+        scale: f64,
+    },
     /// A cost in proportion to the coordinate.
     Slope(f64),
 }

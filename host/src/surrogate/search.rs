@@ -71,8 +71,10 @@ impl Search {
             let mut dataset = model.dataset().clone();
             let inputs = &point[..dataset.inputs.len()];
             for level in levels.filter(|&level| !self.has_run(model, level, point)) {
-                let own = |(input, &x): (usize, &f64)| if dataset.levels[level].has_input(input) { x } else { f64::NAN };
-                let row = Row { inputs: inputs.iter().enumerate().map(own).collect(), outputs: simulators[level](inputs)? };
+                let own =
+                    |(input, &x): (usize, &f64)| if dataset.levels[level].has_input(input) { x } else { f64::NAN };
+                let row =
+                    Row { inputs: inputs.iter().enumerate().map(own).collect(), outputs: simulators[level](inputs)? };
                 dataset.levels[level].rows.push(row);
             }
             if dataset.rows().count() > model.dataset().rows().count() {
@@ -136,11 +138,14 @@ impl Search {
     }
 
     fn maximise(&self, model: &Model, score: impl Fn(&Prediction) -> f64) -> Vec<f64> {
-        maximise(&self.bounds, self.options.seed, |points| model.predict(self.output, points).iter().map(&score).collect())
+        maximise(&self.bounds, self.options.seed, |points| {
+            model.predict(self.output, points).iter().map(&score).collect()
+        })
     }
 
     fn has_run(&self, model: &Model, level: usize, point: &[f64]) -> bool {
-        let same = |((own, x), [low, high]): ((&f64, &f64), &[f64; 2])| own.is_nan() || (own - x).abs() <= 1e-6 * (high - low);
+        let same =
+            |((own, x), [low, high]): ((&f64, &f64), &[f64; 2])| own.is_nan() || (own - x).abs() <= 1e-6 * (high - low);
         model.dataset().levels[level].rows.iter().any(|row| row.inputs.iter().zip(point).zip(&self.bounds).all(same))
     }
 
