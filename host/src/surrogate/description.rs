@@ -70,6 +70,26 @@ impl Model {
             notes: self.notes.clone(),
         }
     }
+
+    /// What a user should know before trusting it.
+    pub fn warnings(&self) -> Vec<String> {
+        const FEW: usize = 5;
+        let fixed = self.input_names().into_iter().zip(self.ranges()).filter(|(_, [low, high])| low == high);
+        let mut warnings: Vec<_> = fixed
+            .map(|(name, [value, _])| format!("{name} is {value} in every row, so its effect is unknown"))
+            .collect();
+        for (index, output) in self.dataset().outputs.iter().enumerate() {
+            let (name, instants) = (&output.name, &self.surfaces[index].instants);
+            let rows = instants.iter().map(|instant| instant.held_out.len()).min().unwrap_or(0);
+            if instants.iter().all(|instant| instant.scale == 0.0) {
+                let value = rounded(self.link(index).output(instants[0].centre), 10);
+                warnings.push(format!("{name} is {value} in every row, so the model can say nothing else"));
+            } else if rows < FEW {
+                warnings.push(format!("{name} has too few top-level rows ({rows}) to check its intervals against"));
+            }
+        }
+        warnings
+    }
 }
 
 impl fmt::Display for Description {

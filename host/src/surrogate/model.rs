@@ -225,15 +225,13 @@ impl Model {
         let points: Vec<_> = points.chunks(self.ranges.len()).collect();
         let runs: Vec<_> = points.chunk_by(|a, b| a[..inputs] == b[..inputs]).collect();
         let batch = |runs: &[&[&[f64]]]| {
-            let cross = surface.cross(&self.sites(runs.iter().map(|run| run[0]), surface.top()));
-            let (means, variances) = (surface.means(&cross), noise.map(|noise| surface.variances(&cross, noise)));
+            let (means, variances) = surface.moments(&self.sites(runs.iter().map(|run| run[0]), surface.top()), noise);
             let mut results = Vec::with_capacity(runs.len());
             for (site, run) in runs.iter().enumerate() {
                 results.extend(run.iter().map(|point| {
                     let Blend { instants, cubic, linear } = self.blend(point);
                     let around = |values: &faer::Mat<f64>| instants.map(|instant| values[(site, instant)]).into();
-                    let variance = variances.as_ref().map_or(0.0, |variances| linear.dot(&around(variances)));
-                    finish(surface.link, cubic.dot(&around(&means)), variance.sqrt())
+                    finish(surface.link, cubic.dot(&around(&means)), linear.dot(&around(&variances)).sqrt())
                 }));
             }
             results

@@ -120,8 +120,15 @@ impl Surface {
         whitened
     }
 
-    /// The latent mean of each top-level site at each instant.
-    pub fn means(&self, cross: &Mat<f64>) -> Mat<f64> {
+    /// The latent mean and variance of each top-level site at each instant. The variance has `noise`
+    /// added, and without that is left at 0.
+    pub fn moments(&self, sites: &Sites, noise: Option<f64>) -> (Mat<f64>, Mat<f64>) {
+        let cross = self.cross(sites);
+        let zeros = || Mat::zeros(sites.len(), self.instants.len());
+        (self.means(&cross), noise.map_or_else(zeros, |noise| self.variances(&cross, noise)))
+    }
+
+    fn means(&self, cross: &Mat<f64>) -> Mat<f64> {
         let mut means = cross * &self.weights;
         for (index, Instant { centre, scale, .. }) in self.instants.iter().enumerate() {
             means.col_as_slice_mut(index).iter_mut().for_each(|mean| *mean = centre + scale * *mean);
@@ -129,8 +136,7 @@ impl Surface {
         means
     }
 
-    /// The latent variance of each top-level site at each instant, with `noise` added.
-    pub fn variances(&self, cross: &Mat<f64>, noise: f64) -> Mat<f64> {
+    fn variances(&self, cross: &Mat<f64>, noise: f64) -> Mat<f64> {
         let whitened = self.whiten(cross);
         let mut left = vec![prior_variance(&self.layers, self.top()); cross.nrows()];
         let mut variances = Mat::zeros(cross.nrows(), self.instants.len());

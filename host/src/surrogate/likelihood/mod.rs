@@ -200,3 +200,6 @@ impl Part<'_> {
         (gradient, by_gain)
     }
 }
+
+#[cfg(test)]
+mod tests;
