@@ -45,7 +45,7 @@ struct OutputSummary {
 impl Model {
     /// A summary that can be printed or serialised.
     pub fn describe(&self) -> Description {
-        let input = |(name, &[low, high]): (&str, _)| InputSummary { name: name.into(), low, high };
+        let input = |(name, &[low, high]): (&str, &[f64; 2])| InputSummary { name: name.into(), low, high };
         let output = |(index, output): (usize, &super::Output)| {
             let (surface, validation) = (&self.surfaces[index], self.leave_one_out(index));
             let last = &surface.instants[surface.instants.len() - 1];

@@ -10,6 +10,7 @@ use super::covariance::Sites;
 use super::dataset::{Dataset, Domain};
 use super::fit::{self, Options};
 use super::kernel::Layer;
+use super::linear::dot;
 use super::normal::Z95;
 use super::observations::{Observations, unit};
 use super::surface::Surface;
@@ -230,8 +231,9 @@ impl Model {
             for (site, run) in runs.iter().enumerate() {
                 results.extend(run.iter().map(|point| {
                     let Blend { instants, cubic, linear } = self.blend(point);
-                    let around = |values: &faer::Mat<f64>| instants.map(|instant| values[(site, instant)]).into();
-                    finish(surface.link, cubic.dot(&around(&means)), linear.dot(&around(&variances)).sqrt())
+                    let around = |values: &faer::Mat<f64>| instants.map(|instant| values[(site, instant)]);
+                    let mean = dot(cubic.as_slice(), &around(&means));
+                    finish(surface.link, mean, dot(linear.as_slice(), &around(&variances)).sqrt())
                 }));
             }
             results
