@@ -2,16 +2,12 @@
 
 use std::path::Path;
 
-use meltmap_core::envelope::{self, Envelope};
-
 use super::files::{self, MEGABYTE};
 use crate::surrogate::Model;
 use crate::{Error, Result};
 
 /// The first bytes of a model.
 pub const MAGIC: [u8; 4] = *b"MMGP";
-/// A model's predictions are recomputed from what is stored, so a change in how is a new version too.
-const ENVELOPE: Envelope = Envelope { magic: MAGIC, version: 1 };
 /// The most bytes of a model's file.
 pub const LARGEST: u64 = 256 * MEGABYTE;
 
@@ -27,11 +23,11 @@ pub fn write(path: &Path, model: &Model) -> Result<()> {
 
 /// The contents of a model's file.
 pub fn to_bytes(model: &Model) -> Vec<u8> {
-    ENVELOPE.seal(&postcard::to_stdvec(&model.store()).expect("every part of a model can be encoded")).collect()
+    postcard::to_extend(&model.store(), MAGIC.to_vec()).expect("every part of a model can be encoded")
 }
 
 /// The model in a file's contents.
 pub fn from_bytes(bytes: &[u8]) -> Result<Model> {
-    let stored = ENVELOPE.open(bytes).and_then(|body| postcard::from_bytes(body).or(Err(envelope::Error::Malformed)));
-    Model::restore(stored.map_err(|cause| Error::input(format!("it is not a usable model: {cause}")))?)
+    let stored = bytes.strip_prefix(&MAGIC).and_then(|body| postcard::from_bytes(body).ok());
+    Model::restore(stored.ok_or_else(|| Error::input("it is not a usable model"))?)
 }
