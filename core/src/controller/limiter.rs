@@ -1,0 +1,58 @@
+//! The last stage of every command: power range, slew and power step.
+
+use micromath::F32;
+
+use crate::bound;
+use crate::image::Limits;
+
+/// Turns any wanted power, even NaN, into one that the laser may be given.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Limiter {
+    least: f32,
+    most: f32,
+    /// W/µs.
+    slew: f32,
+    step: f32,
+    /// The last command before rounding to a step, so that slow ramps are not rounded away. `None` while off.
+    level: Option<f32>,
+}
+
+impl Limiter {
+    /// `None` if no power is within both the limits and the ceiling.
+    pub fn new(limits: &Limits, ceiling: f32) -> Option<Self> {
+        let Limits { least_power, most_power, slew, step, .. } = *limits;
+        let top = if most_power < ceiling { most_power } else { ceiling };
+        let (mut least, mut most) = (least_power, top);
+        if step > 0.0 {
+            // The slack keeps a limit that is a multiple of the step but for rounding.
+            least = bound(F32(least / step - 1e-3).ceil().0 * step, least, f32::MAX);
+            most = bound(F32(most / step + 1e-3).floor().0 * step, 0.0, most);
+        }
+        let usable = limits.are_sound() && least <= most && 0.0 < most && most <= ceiling;
+        usable.then_some(Self { least, most, slew: slew * 1e-6, step, level: None })
+    }
+
+    pub fn is_on(&self) -> bool {
+        self.level.is_some()
+    }
+
+    /// Slew does not apply.
+    pub fn turn_off(&mut self) {
+        self.level = None;
+    }
+
+    /// The command `elapsed_us` after the last, and whether a limit bound. From off, it rises from the least power.
+    pub fn apply(&mut self, wanted: f32, elapsed_us: u32) -> (f32, bool) {
+        let (from, to) = (self.level.unwrap_or(self.least), bound(wanted, self.least, self.most));
+        // An infinite slew over no time is NaN, which fails both comparisons, as it should.
+        let reach = self.slew * elapsed_us as f32;
+        let level = match to - from {
+            rise if rise > reach => from + reach,
+            rise if rise < -reach => from - reach,
+            _ => to,
+        };
+        self.level = Some(level);
+        let rounded = if self.step > 0.0 { F32(level / self.step + 0.5).floor().0 * self.step } else { level };
+        (bound(rounded, self.least, self.most), level != wanted)
+    }
+}

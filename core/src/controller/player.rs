@@ -1,0 +1,186 @@
+//! The stages of a step: check the input, find the place, look ahead, correct for speed, limit.
+
+use super::limiter::Limiter;
+use super::{Input, Output, Settings, Start, Status};
+use crate::bound;
+use crate::image::Image;
+use crate::schedule::{Cursor, Place, Planned, Schedule};
+use crate::table::Table;
+
+/// Below this share of the planned speed the machine stands still.
+const STILL_SHARE: f32 = 0.05;
+/// Below this speed, m/s, the machine or the plan stands still.
+const STILL_SPEED: f32 = 1e-5;
+/// A speed within this share of the plan's differs by rounding alone.
+const SAME_SPEED: f32 = 1e-5;
+/// Without a map, a speed that differs by this share from the plan's is flagged.
+const UNCORRECTED_SPEED: f32 = 0.02;
+
+#[derive(Clone, Debug)]
+pub(super) struct Player<'a> {
+    schedule: Schedule<'a>,
+    table: Option<Table<'a>>,
+    settings: Settings,
+    latency_us: u32,
+    limiter: Limiter,
+    here: Cursor<'a>,
+    ahead: Cursor<'a>,
+    past: Past,
+}
+
+/// What earlier steps left behind.
+#[derive(Clone, Copy, Debug, Default)]
+struct Past {
+    clock_us: Option<u64>,
+    /// How much longer a standstill is borne, µs.
+    patience_us: u32,
+    /// How far the latest dwell has been played, as a place in time.
+    dwell_us: Option<u64>,
+    dwelling: bool,
+    /// The clock less the place in time when the beam was last on, modulo 2⁶⁴.
+    lag_us: Option<u64>,
+    cooled_layer: Option<u32>,
+}
+
+impl<'a> Player<'a> {
+    pub fn new(image: &Image<'a>, settings: Settings) -> Option<Self> {
+        let limiter = Limiter::new(&image.limits, settings.ceiling)?;
+        let cursor = Cursor::new(&image.schedule);
+        (settings.ceiling.is_finite() && (0.0..f32::INFINITY).contains(&settings.most_trim)).then_some(Self {
+            schedule: image.schedule,
+            table: image.table,
+            settings,
+            latency_us: image.limits.latency_us,
+            limiter,
+            here: cursor,
+            ahead: cursor,
+            past: Past::default(),
+        })
+    }
+
+    pub fn restart(&mut self, layer: u32) -> Option<Start> {
+        let (index, track) = self.schedule.tracks().enumerate().find(|(_, track)| track.layer == layer)?;
+        self.past = Past::default();
+        self.limiter.turn_off();
+        Some(Start { time_us: track.time_us, track: (index as u32).wrapping_add(1) })
+    }
+
+    pub fn step(&mut self, clock_us: u64, input: &Input) -> Output {
+        let output = self.command(clock_us, input).unwrap_or_else(Output::off);
+        self.past.dwelling = output.status == Status::Dwelling;
+        if !matches!(output.status, Status::Playing | Status::Dwelling) {
+            self.limiter.turn_off();
+        }
+        output
+    }
+
+    fn command(&mut self, clock_us: u64, input: &Input) -> Result<Output, Status> {
+        let before_us = self.past.clock_us.replace(clock_us).unwrap_or(clock_us);
+        let elapsed_us = clock_us.checked_sub(before_us).ok_or(Status::StaleInput)?.min(u32::MAX.into()) as u32;
+        let age_us = self.check(clock_us, input)?;
+        let (here, status) = self.locate(input, elapsed_us)?;
+        let lag_us = clock_us.wrapping_sub(here.time_us);
+        let cooled = self.has_cooled(lag_us, &here);
+        if !matches!(status, Status::Playing | Status::Dwelling) {
+            return Ok(Output { cooled, ..Output::off(status) });
+        }
+        self.past.lag_us = Some(lag_us);
+        self.past.cooled_layer = cooled.then(|| self.here.layer());
+
+        let feed = input.speed.filter(|_| here.speed > STILL_SPEED).map_or(1.0, |speed| speed / here.speed);
+        // The plan's time runs at the feed when position drives it.
+        let pace = if matches!(input.place, Place::Time(_)) { 1.0 } else { feed };
+        let lead_us = (self.latency_us.saturating_add(age_us) as f32 * pace) as u32;
+        let target_us = here.time_us.saturating_add(lead_us.into());
+        let ahead = self.ahead.seek_on_track_of(&self.here, target_us).ok_or(Status::BadImage)?;
+        if ahead.power <= 0.0 {
+            self.limiter.turn_off();
+            return Ok(Output { cooled, ..Output::off(status) });
+        }
+        let (corrected, outside_range) = self.correct(&ahead, feed);
+        let trim = bound(input.trim, -self.settings.most_trim, self.settings.most_trim);
+        // A caller that skips steps does not bank slew.
+        let (power, limited) = self.limiter.apply(corrected + trim, elapsed_us.min(self.settings.stale_us));
+        Ok(Output { power, status, cooled, outside_range, limited: limited || trim != input.trim })
+    }
+
+    /// The reading's age, µs, if it is fit to use.
+    fn check(&self, clock_us: u64, input: &Input) -> Result<u32, Status> {
+        let speed_is_fit = match input.speed {
+            Some(speed) => (0.0..f32::INFINITY).contains(&speed),
+            None => matches!(input.place, Place::Time(_)),
+        };
+        if !(speed_is_fit && input.trim.is_finite()) {
+            return Err(Status::BadInput);
+        }
+        let age_us = clock_us.checked_sub(input.sampled_us).filter(|&age_us| age_us <= self.settings.stale_us.into());
+        age_us.map(|age_us| age_us as u32).ok_or(Status::StaleInput)
+    }
+
+    /// The plan where the machine is, and what the machine is doing there.
+    fn locate(&mut self, input: &Input, elapsed_us: u32) -> Result<(Planned, Status), Status> {
+        let mut found = self.here.seek(input.place);
+        let planned_speed = found.map_or(0.0, |planned| planned.speed);
+        let still = input.speed.is_some_and(|speed| speed <= STILL_SPEED || speed <= STILL_SHARE * planned_speed);
+        let allowed = input.gate && !input.hold;
+        let dwelling = match input.place {
+            Place::Time(_) => planned_speed <= STILL_SPEED,
+            Place::Position { track, distance_um } => {
+                let time_us = still.then(|| self.play_dwell(track, distance_um, elapsed_us)).flatten();
+                if let Some(time_us) = time_us {
+                    found = self.here.seek(Place::Time(time_us));
+                }
+                time_us.is_some()
+            }
+        };
+        let stalled = still && !dwelling;
+        self.past.patience_us = match (allowed && found.is_ok(), stalled) {
+            (false, _) => 0,
+            (true, true) => self.past.patience_us.saturating_sub(elapsed_us),
+            (true, false) => self.settings.stall_us,
+        };
+        let status = match () {
+            () if !input.gate => Status::GateLow,
+            () if input.hold || (stalled && self.past.patience_us == 0) => Status::Held,
+            () if dwelling => Status::Dwelling,
+            () => Status::Playing,
+        };
+        Ok((found?, status))
+    }
+
+    /// The place in time within the dwell at a position, unless there is none or it is over.
+    fn play_dwell(&mut self, track: u32, distance_um: u32, elapsed_us: u32) -> Option<u64> {
+        let [start, end] = self.schedule.dwell_near(track, distance_um)?.time_us;
+        let played_us = if self.past.dwelling { elapsed_us } else { 0 };
+        let so_far = self.past.dwell_us.filter(|time_us| (start..=end).contains(time_us));
+        let time_us = so_far.map_or(start, |time_us| time_us.saturating_add(played_us.into()).min(end));
+        self.past.dwell_us = Some(time_us);
+        (time_us < end).then_some(time_us)
+    }
+
+    fn has_cooled(&self, lag_us: u64, here: &Planned) -> bool {
+        if self.past.cooled_layer.is_some_and(|layer| layer == self.here.layer()) {
+            return true;
+        }
+        if self.limiter.is_on() {
+            return false;
+        }
+        let lost_us = match self.past.lag_us {
+            Some(before_us) => lag_us.wrapping_sub(before_us),
+            // With no history, whatever the plan has built by now has had time to cool.
+            None => here.time_us.wrapping_sub(self.schedule.tracks().next().map_or(0, |first| first.time_us)),
+        };
+        lost_us as i64 > self.settings.cooling_us.into()
+    }
+
+    /// The power for the actual feed, and whether the map was asked about something that it does not know.
+    fn correct(&self, ahead: &Planned, feed: f32) -> (f32, bool) {
+        let Planned { power, speed, state, .. } = *ahead;
+        let change = (feed - 1.0).abs();
+        let Some(table) = &self.table else { return (power, change > UNCORRECTED_SPEED) };
+        let as_planned = change <= SAME_SPEED || speed <= STILL_SPEED;
+        let actual_speed = if as_planned { speed } else { speed * feed };
+        let power = if as_planned { power } else { table.power_at_speed([power, speed, state], actual_speed) };
+        (power, !table.contains([power, actual_speed, state]))
+    }
+}
