@@ -1,1 +1,0 @@
-//! The real controller driving the simulator.

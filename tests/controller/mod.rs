@@ -1,0 +1,7 @@
+//! The controller on images that the host wrote, and `export` and `replay`.
+
+mod fixtures;
+mod hostile;
+mod image;
+mod play;
+mod step;
