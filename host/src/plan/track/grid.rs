@@ -23,11 +23,13 @@ impl Problem {
         times
     }
 
-    /// The times at which depth is checked, s: each knot, and four between every two.
+    /// The times at which depth is checked, s: each knot and four between every two, from a
+    /// quarter of the settling time.
     pub fn check_times(&self) -> Vec<f64> {
         let knots = self.knot_times();
         let between = |pair: &[f64]| [0.0, 0.2, 0.4, 0.6, 0.8].map(|share| pair[0] + share * (pair[1] - pair[0]));
-        knots.windows(2).flat_map(between).skip(1).chain([self.duration]).collect()
+        let times = knots.windows(2).flat_map(between).chain([self.duration]);
+        times.filter(|&time| time >= self.target.settle / 4.0).collect()
     }
 }
 

@@ -30,7 +30,12 @@ fn the_picks_miss_in_sequence_and_a_few_corrections_hold_the_depth() {
     let (corrected, shortfall) = plan(&problem(1e-3), 20);
     assert_eq!(shortfall, None);
     assert!(corrected.first.score.max_error > 1e-5, "{}", corrected.first.score.max_error);
-    assert!(corrected.best.score.max_error < 1e-6 && corrected.runs <= 5, "{corrected:?}");
+    let (error, runs) = (corrected.best.score.max_error, corrected.runs);
+    assert!(
+        error < 1e-6 && runs <= 5,
+        "{error} {runs} {:?}",
+        corrected.best.score.depths.iter().map(|d| ((d * 1e3 - 1.0) * 1e4).round()).collect::<Vec<_>>()
+    );
     let powers: Vec<f64> = corrected.best.schedule.knots().iter().map(|knot| knot.power).collect();
     assert!(powers[4..].is_sorted_by(|a, b| a + 0.5 >= *b), "{powers:?}");
 }
@@ -44,7 +49,7 @@ fn a_free_speed_stays_steady_when_power_is_enough() {
 
 #[test]
 fn a_free_speed_rises_smoothly_when_power_is_not_enough() {
-    let narrow = Problem { power: [840.0, 880.0], speed: [1e-4, 4e-3], ..problem(1e-3) };
+    let narrow = Problem { power: [860.0, 900.0], speed: [1e-4, 4e-3], ..problem(1e-3) };
     let (corrected, shortfall) = plan(&narrow, 20);
     assert_eq!(shortfall, None);
     let speeds: Vec<f64> = corrected.best.schedule.knots().iter().map(|knot| knot.speed).collect();

@@ -1,1 +1,9 @@
-//! Simulating, mapping and planning a single track.
+//! A `[track]` job: simulate it, learn its forward map, plan its power and verify the plan.
+
+mod forward;
+mod simulate;
+mod solver;
+
+pub use forward::{Forward, simulate_level, train};
+pub use simulate::{Fidelity, Runs, simulate};
+pub use solver::{Solver, score};

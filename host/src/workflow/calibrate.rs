@@ -1,1 +1,0 @@
-//! Fitting a job to measured cross-sections.
