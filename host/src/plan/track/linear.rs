@@ -99,7 +99,7 @@ impl<'a> Linear<'a> {
         let value = |knot: &Knot| [knot.power, knot.speed][kind];
         let slew = problem.limits.slew.filter(|_| kind == 0);
         // Smoothing then costs a few percent of the tolerance at most.
-        let smoothness = [3.0, 30.0][kind] * problem.target.tolerance / problem.target.depth;
+        let smoothness = [1.0, 30.0][kind] * problem.target.tolerance / problem.target.depth;
         for (index, knot) in knots.iter().enumerate() {
             let unknown = kind * knots.len() + index;
             let [least, most] = [problem.usable_power(), problem.speed][kind];
