@@ -25,6 +25,8 @@ pub enum Source {
 pub struct ToolpathSettings {
     /// The program.
     pub source: Source,
+    /// A built-in machine, or the path of a profile.
+    pub machine: Option<String>,
     /// W for each unit of the power word or multiplier.
     pub watts_per_unit: Option<f64>,
     /// What each pass adds, if it adds anything.
@@ -46,7 +48,6 @@ pub(super) fn settings(root: &Section) -> Result<Option<ToolpathSettings>> {
             entry.text_and_line().map(|(text, first_line)| Source::Inline { text: text.into(), first_line })?
         }
     };
-    section.optional("machine", Entry::text)?;
     let bead = match section.need("bead_width_mm")?.within(0.0..=200.0)? {
         0.0 => section.optional("layer_height_mm", Entry::not_negative).map(|_| None)?,
         width => Some(Bead { width, height: section.need("layer_height_mm")?.within(0.001..=100.0)? }),
@@ -55,6 +56,7 @@ pub(super) fn settings(root: &Section) -> Result<Option<ToolpathSettings>> {
     let substrate_z = section.optional("substrate_z_mm", Entry::number)?.unwrap_or(0.0);
     Ok(Some(ToolpathSettings {
         source,
+        machine: section.optional("machine", Entry::text)?.map(str::to_owned),
         watts_per_unit: section.optional("watts_per_unit", Entry::positive)?,
         bead,
         z_offset: below_top.unwrap_or(0.0) * bead.map_or(0.0, |bead| bead.height) - substrate_z,

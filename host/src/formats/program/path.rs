@@ -1,0 +1,149 @@
+//! What every reader's moves go through: limits, scales and the numbering of layers.
+
+use std::f64::consts::TAU;
+
+use super::Notes;
+use crate::process::Move;
+use crate::{Error, Result};
+
+/// m. Heights this close are one layer's.
+const SAME_HEIGHT: f64 = 5e-6;
+/// m, from the origin.
+const FARTHEST: f64 = 1e3;
+/// s, of one move or dwell.
+const LONGEST: f64 = 1e7;
+/// W.
+const STRONGEST: f64 = 1e6;
+/// m/s.
+const FASTEST: f64 = 1e3;
+
+/// A move as a reader sees it: in metres and seconds, but with the program's own Z and power.
+#[derive(Clone, Copy, Default)]
+pub struct Leg {
+    pub line: usize,
+    pub from: [f64; 3],
+    pub to: [f64; 3],
+    pub length: f64,
+    pub duration: f64,
+    pub power: [f64; 2],
+    /// Whether the power falls with the speed while the machine accelerates.
+    pub scaled: bool,
+}
+
+impl Leg {
+    /// An instant move with the beam off.
+    pub fn jump(line: usize, from: [f64; 3], to: [f64; 3]) -> Self {
+        Self { line, from, to, length: distance(from, to), ..Self::default() }
+    }
+}
+
+pub fn distance(from: [f64; 3], to: [f64; 3]) -> f64 {
+    (0..3).map(|axis| (to[axis] - from[axis]).powi(2)).sum::<f64>().sqrt()
+}
+
+/// Turns legs into moves and hands them on, keeping none.
+pub struct PathBuilder<'a> {
+    pub notes: Notes,
+    watts_per_unit: f64,
+    z_offset: f64,
+    most_moves: usize,
+    moves: usize,
+    layers: Layers,
+    sink: &'a mut dyn FnMut(Move, bool),
+}
+
+impl<'a> PathBuilder<'a> {
+    /// `sink` takes each move, and whether its power follows speed.
+    pub fn new(watts_per_unit: f64, z_offset: f64, most_moves: usize, sink: &'a mut dyn FnMut(Move, bool)) -> Self {
+        Self {
+            notes: Notes::default(),
+            watts_per_unit,
+            z_offset,
+            most_moves,
+            moves: 0,
+            layers: Layers::default(),
+            sink,
+        }
+    }
+
+    /// Adds a leg, unless it takes no time and goes nowhere.
+    pub fn add(&mut self, leg: Leg) -> Result<()> {
+        let Leg { length, duration, .. } = leg;
+        if length == 0.0 && duration == 0.0 {
+            return Ok(());
+        }
+        let [from, to] = [leg.from, leg.to].map(|[x, y, z]| [x, y, z + self.z_offset]);
+        let power = leg.power.map(|units| if duration > 0.0 { units * self.watts_per_unit } else { 0.0 });
+        self.moves += 1;
+        let beyond = |what: &str| Err(Error::input(format!("this is beyond the limit of {what}")).at_line(leg.line));
+        if self.moves > self.most_moves {
+            return beyond(&format!("{} moves, counting each chord of an arc", self.most_moves));
+        } else if !from.iter().chain(&to).all(|value| value.abs() <= FARTHEST) {
+            return beyond("1 km from the origin; check the units");
+        } else if !(0.0..=LONGEST).contains(&duration) {
+            return beyond("10 million seconds for one move");
+        } else if duration > 0.0 && length > FASTEST * duration {
+            return beyond("1 km/s; check the units");
+        } else if power[0].max(power[1]) > STRONGEST {
+            return beyond("1 MW; check the power's scale");
+        }
+        let mut step = Move { from, to, length, duration, power, layer: 0, line: leg.line as u32 };
+        if step.beam_on() {
+            self.layers.follow(&step);
+        }
+        step.layer = self.layers.count.max(1);
+        (self.sink)(step, leg.scaled);
+        Ok(())
+    }
+
+    /// Whether the beam has been on.
+    pub fn has_deposited(&self) -> bool {
+        self.layers.lit
+    }
+}
+
+/// A layer ends where the height steps, or where a climbing path turns back or has gone right round.
+#[derive(Default)]
+struct Layers {
+    lit: bool,
+    count: u32,
+    /// Where this layer started.
+    first_height: f64,
+    /// Where its last move ended.
+    last_height: f64,
+    /// Of its last level move, if it has had one.
+    level_height: Option<f64>,
+    heading: Option<[f64; 2]>,
+    /// Radians, counter-clockwise, since it started.
+    turned: f64,
+}
+
+impl Layers {
+    fn follow(&mut self, step: &Move) {
+        self.lit = true;
+        let [x, y, rise] = [0, 1, 2].map(|axis| step.to[axis] - step.from[axis]);
+        let across = x.abs().max(y.abs());
+        if rise.abs() > 10.0 * across {
+            return;
+        }
+        let height = step.from[2];
+        let differs = |other: f64| (height - other).abs() > SAME_HEIGHT;
+        let level = rise.abs() < 1e-9;
+        let heading = (across > 0.0).then_some([x, y]).or(self.heading);
+        let turn = match (self.heading, heading) {
+            (Some([a, b]), Some([x, y])) if !level => (a * y - b * x).atan2(a * x + b * y),
+            _ => 0.0,
+        };
+        self.turned += turn;
+        let climbed_round = differs(self.first_height) && (self.turned.abs() > TAU - 1e-3 || turn.abs() > 3.0);
+        if self.count == 0
+            || differs(self.last_height)
+            || climbed_round
+            || (level && self.level_height.is_some_and(differs))
+        {
+            *self = Self { lit: true, count: self.count + 1, first_height: height, ..Self::default() };
+        }
+        (self.last_height, self.heading) = (step.to[2], heading);
+        self.level_height = level.then_some(height).or(self.level_height);
+    }
+}
