@@ -17,7 +17,7 @@ use crate::thermal::analytic::Analytic;
 use crate::workflow::calibrate::Origin;
 
 /// The runs of the first design, low and high fidelity, unless the job says otherwise.
-const DEFAULT_RUNS: [usize; 2] = [80, 40];
+pub const DEFAULT_RUNS: [usize; 2] = [80, 40];
 /// The map's instants are at most this ratio apart, as long as there are no more than `MOST_INSTANTS`.
 const INSTANT_RATIO: f64 = 1.26;
 const MOST_INSTANTS: usize = 24;

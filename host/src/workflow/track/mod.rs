@@ -4,6 +4,6 @@ mod forward;
 mod simulate;
 mod solver;
 
-pub use forward::{Forward, simulate_level, train};
+pub use forward::{DEFAULT_RUNS, Forward, simulate_level, train};
 pub use simulate::{Fidelity, Runs, simulate};
 pub use solver::{Solver, score};
