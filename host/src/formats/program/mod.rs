@@ -29,7 +29,7 @@ use crate::process::{Move, Toolpath};
 use crate::{Error, Result};
 
 /// The limit on a program's size, in bytes.
-pub const LARGEST: u64 = 200 * MEGABYTE;
+pub const LARGEST: u64 = 256 * MEGABYTE;
 const MOST_MOVES: usize = 4_000_000;
 
 /// How to understand a program.
