@@ -57,15 +57,14 @@ impl Piece {
         // Pieces overlap a little, so that rounding leaves no sample between two of them.
         let overlap = (1e-4 * size[0]) as f32;
         let half = (self.bead.width / 2.0) as f32;
-        let mut mask = 0;
+        let (samples, mut mask) = (&*SAMPLES, 0);
         for group in 0..8 {
-            let [x, y, z] = [0, 1, 2].map(
-                #[inline(always)]
-                |axis| {
-                    f32x8::from_slice(simd, &SAMPLES[axis][8 * group..][..8])
-                        .mul_add(size[axis] as f32, centre[axis] as f32)
-                },
-            );
+            let mut points = [f32x8::splat(simd, 0.0); 3];
+            for (axis, points) in points.iter_mut().enumerate() {
+                let offsets = f32x8::from_slice(simd, &samples[axis][8 * group..][..8]);
+                *points = offsets.mul_add(size[axis] as f32, centre[axis] as f32);
+            }
+            let [x, y, z] = points;
             let along = x * dx as f32 + y * dy as f32;
             let within = if length > 0.0 {
                 (y * dx as f32 - x * dy as f32).abs().simd_le(half)

@@ -51,6 +51,21 @@ macro_rules! sweep {
     }};
 }
 
+/// Runs `$body` for each row, a layer at a time, so that each row's place in its layer is a constant.
+macro_rules! each_row {
+    (|$row:ident| $body:block) => {
+        for layer in 0..4 {
+            each_row!(@ $row $body layer 0 1 2 3);
+        }
+    };
+    (@ $row:ident $body:block $layer:ident $($y:literal)*) => {
+        $({
+            let $row = 4 * $layer + $y;
+            $body
+        })*
+    };
+}
+
 fn run_shares<T: Send>(threaded: bool, shares: impl Iterator<Item = T>, work: impl Fn(T) + Sync + Send) {
     if threaded {
         shares.collect::<Vec<_>>().into_par_iter().for_each(work);
@@ -106,7 +121,7 @@ impl Step<'_> {
     fn measure_bends<S: Simd>(&self, simd: S, block: &mut Block, potential: Stencil, bends: [&mut Tile; 3]) {
         let shape = &*block.shape;
         let light_rate = self.surface_share / self.duration as f32;
-        for row in 0..ROWS {
+        each_row!(|row| {
             let mut spread = f32x8::splat(simd, 0.0);
             for axis in 0..3 {
                 let [low, mut high] = potential.inflows(simd, &shape.conductance, axis, row);
@@ -125,7 +140,7 @@ impl Step<'_> {
                 let span = ((spread + melting.range.powi(2)).sqrt() + melting.latent).min(2.0 * melting.middle);
                 block.sharpness.set_row(row, f32x8::splat(simd, 1.0) / span);
             }
-        }
+        });
     }
 
     /// Adds the light, the losses and the correction to the block's supply.
@@ -154,11 +169,10 @@ impl Step<'_> {
             }
             (block.lost, block.cooling_rate) = (lost.reduce_sum(), cooling_rate);
         }
-        let stencils = [0, 1, 2].map(
-            #[inline(always)]
-            |axis| Stencil::new(&bend[axis], slot, &block.neighbours),
-        );
-        for row in 0..ROWS {
+        let [x, y, z] = bend;
+        let around = &block.neighbours;
+        let stencils = [Stencil::new(x, slot, around), Stencil::new(y, slot, around), Stencil::new(z, slot, around)];
+        each_row!(|row| {
             let mut supply = block.supply.row(simd, row);
             for (axis, stencil) in stencils.iter().enumerate() {
                 let [low, high] = stencil.inflows(simd, &block.shape.conductance, axis, row);
@@ -168,7 +182,7 @@ impl Step<'_> {
                 supply += light.total.row(simd, row);
             }
             block.supply.set_row(row, supply);
-        }
+        });
     }
 
     /// From `W` of this stage and, in `sum`, of the one before, puts the next one's in `sum`.
@@ -184,23 +198,23 @@ impl Step<'_> {
     ) {
         let shape = &*block.shape;
         let duration = self.duration as f32;
-        for layer in 0..4 {
-            let mut energy = [f32x8::splat(simd, 0.0); 4];
-            for (y, energy) in energy.iter_mut().enumerate() {
-                let row = 4 * layer + y;
-                let supplied = block.supply.row(simd, row).mul_add(stage.elapsed, block.energy.row(simd, row));
-                *energy = last.inflow(simd, &shape.conductance, row).mul_add(duration, supplied);
+        let Stage { elapsed, tilted, .. } = *stage;
+        let mut values = Tile::ZERO;
+        each_row!(|row| {
+            let supplied = block.supply.row(simd, row).mul_add(elapsed, block.energy.row(simd, row));
+            values.set_row(row, last.inflow(simd, &shape.conductance, row).mul_add(duration, supplied));
+        });
+        if let Some(light) = &block.light {
+            for row in 0..ROWS {
+                values.set_row(row, light.tilt.row(simd, row).mul_add(tilted, values.row(simd, row)));
             }
-            if let Some(light) = &block.light {
-                for (y, energy) in energy.iter_mut().enumerate() {
-                    *energy = light.tilt.row(simd, 4 * layer + y).mul_add(stage.tilted, *energy);
-                }
-            }
-            for (y, newest) in potential_of(simd, self.law, block, layer, energy).into_iter().enumerate() {
-                let row = 4 * layer + y;
-                let past = sum.row(simd, row).mul_add(next.before, first.row(simd, row) * next.first);
-                sum.set_row(row, newest.mul_add(next.newest, last.centre.row(simd, row).mul_add(next.last, past)));
-            }
+        }
+        energy_to_potential(simd, self.law, block, &mut values);
+        let next = *next;
+        for row in 0..ROWS {
+            let past = sum.row(simd, row).mul_add(next.before, first.row(simd, row) * next.first);
+            let recent = last.centre.row(simd, row).mul_add(next.last, past);
+            sum.set_row(row, values.row(simd, row).mul_add(next.newest, recent));
         }
     }
 
@@ -208,10 +222,10 @@ impl Step<'_> {
     fn finish<S: Simd>(&self, simd: S, block: &mut Block, mean: Stencil, bend_z: &Tile) {
         let shape = &*block.shape;
         let duration = self.duration as f32;
-        for row in 0..ROWS {
+        each_row!(|row| {
             let change = mean.inflow(simd, &shape.conductance, row).mul_add(duration, block.supply.row(simd, row));
             block.energy.set_row(row, block.energy.row(simd, row) + change);
-        }
+        });
         for row in shape.grounded.map_or(0..0, |layer| 4 * layer..4 * layer + 4) {
             let flow =
                 shape.conductance[Face::BELOW.0].row(simd, row) * (mean.centre.row(simd, row) - bend_z.row(simd, row));
@@ -236,28 +250,26 @@ fn blend(ghosts: &mut [Tile], boundary: &[[Tile; 2]], weights: [f32; 2]) {
 /// Works out a block's potential from its energy.
 #[inline(always)]
 pub fn refresh_potential<S: Simd>(simd: S, law: &Law, block: &Block, potential: &mut Tile) {
-    for layer in 0..4 {
-        let energy = [0, 1, 2, 3].map(
-            #[inline(always)]
-            |y| block.energy.row(simd, 4 * layer + y),
-        );
-        for (y, values) in potential_of(simd, law, block, layer, energy).into_iter().enumerate() {
-            potential.set_row(4 * layer + y, values);
-        }
-    }
+    *potential = block.energy;
+    energy_to_potential(simd, law, block, potential);
 }
 
-/// The potential of one layer of a block's cells at these energies.
 #[inline(always)]
-fn potential_of<S: Simd>(simd: S, law: &Law, block: &Block, layer: usize, mut rows: [f32x8<S>; 4]) -> [f32x8<S>; 4] {
-    for (y, row) in rows.iter_mut().enumerate() {
-        *row *= block.shape.inverse_volume.row(simd, 4 * layer + y);
-    }
-    if let Some(melting) = law.melting {
-        for (y, row) in rows.iter_mut().enumerate() {
-            let liquid = (*row - melting.middle).mul_add(block.sharpness.row(simd, 4 * layer + y), 0.5);
-            *row = liquid.max(0.0).min(1.0).mul_add(-melting.latent, *row);
+fn energy_to_potential<S: Simd>(simd: S, law: &Law, block: &Block, values: &mut Tile) {
+    let inverse_volume = &block.shape.inverse_volume;
+    for half in [0, ROWS / 2] {
+        let mut rows = [f32x8::splat(simd, 0.0); ROWS / 2];
+        for (index, row) in rows.iter_mut().enumerate() {
+            *row = values.row(simd, half + index) * inverse_volume.row(simd, half + index);
+        }
+        if let Some(melting) = law.melting {
+            for (index, row) in rows.iter_mut().enumerate() {
+                let liquid = (*row - melting.middle).mul_add(block.sharpness.row(simd, half + index), 0.5);
+                *row = liquid.max(0.0).min(1.0).mul_add(-melting.latent, *row);
+            }
+        }
+        for (index, potential) in law.potential.at(simd, rows).iter().enumerate() {
+            values.set_row(half + index, *potential);
         }
     }
-    law.potential.at(simd, rows)
 }

@@ -20,18 +20,18 @@ fn interpolate<S: Simd>(simd: S, coarse: &Level, field: &[Tile], slot: usize, ke
     for (y, z) in [(0, 0), (1, 0), (0, 1), (1, 1)] {
         let row = 2 * octant[1] + y + 4 * (2 * octant[2] + z);
         // The change from a coarse cell's centre to its high child's.
-        let [dx, dy, dz] = [0, 1, 2].map(
-            #[inline(always)]
-            |axis| {
-                let [low, high] = stencil.inflows(simd, &shape.conductance, axis, row);
-                (high - low) * shape.inverse_volume.row(simd, row) * (shape.width(axis, row).powi(2) / 8.0)
-            },
-        );
         let centre = stencil.centre.row(simd, row);
-        let [centre, dy, dz] = [[centre - dx, centre + dx], [dy, dy], [dz, dz]].map(
-            #[inline(always)]
-            |[low, high]: [f32x8<S>; 2]| if octant[0] == 0 { low.zip_low(high) } else { low.zip_high(high) },
-        );
+        let mut changes = [centre; 3];
+        for (axis, change) in changes.iter_mut().enumerate() {
+            let [low, high] = stencil.inflows(simd, &shape.conductance, axis, row);
+            *change = (high - low) * shape.inverse_volume.row(simd, row) * (shape.width(axis, row).powi(2) / 8.0);
+        }
+        let [dx, dy, dz] = changes;
+        let [centre, dy, dz] = if octant[0] == 0 {
+            [(centre - dx).zip_low(centre + dx), dy.zip_low(dy), dz.zip_low(dz)]
+        } else {
+            [(centre - dx).zip_high(centre + dx), dy.zip_high(dy), dz.zip_high(dz)]
+        };
         let first = 2 * y + 8 * z;
         fine.set_row(first, centre - dy - dz);
         fine.set_row(first + 1, centre + dy - dz);
