@@ -2,10 +2,12 @@
 
 use std::path::PathBuf;
 
+use crate::formats::job::Job;
 use crate::formats::{files, model};
 use crate::progress::Progress;
 use crate::surrogate::{Domain, Method, Noise, Options};
 use crate::workflow::tables::{self, Training};
+use crate::workflow::track;
 use crate::{Error, Result};
 
 /// Train a model on a job's simulations, or on your own tables
@@ -70,7 +72,7 @@ impl Arguments {
         }
         let method = if self.maximum_likelihood { Method::MaximumLikelihood } else { Method::Regularised };
         let model = match &self.job {
-            Some(_) => return Err(Error::Failed("`train JOB` is not built yet".into())),
+            Some(job) => track::train(&Job::read(job)?, &self.out, self.maximum_likelihood, progress)?,
             None => tables::train(&self.tables.training(method), progress)?,
         };
         model::write(&self.out, &model)?;

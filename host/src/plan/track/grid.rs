@@ -26,9 +26,18 @@ impl Problem {
     /// The times at which depth is checked, s: each knot and four between every two, from a
     /// quarter of the settling time.
     pub fn check_times(&self) -> Vec<f64> {
+        self.between_knots(&[0.0, 0.2, 0.4, 0.6, 0.8])
+    }
+
+    /// The times at which the finished plan is verified, s: each knot, and others than [`Problem::check_times`].
+    pub fn verification_times(&self) -> Vec<f64> {
+        self.between_knots(&[0.0, 0.1, 0.3, 0.5, 0.7, 0.9])
+    }
+
+    fn between_knots(&self, shares: &[f64]) -> Vec<f64> {
         let knots = self.knot_times();
-        let between = |pair: &[f64]| [0.0, 0.2, 0.4, 0.6, 0.8].map(|share| pair[0] + share * (pair[1] - pair[0]));
-        let times = knots.windows(2).flat_map(between).chain([self.duration]);
+        let between = |&[from, to]: &[f64; 2]| shares.iter().map(move |share| from + share * (to - from));
+        let times = knots.array_windows().flat_map(between).chain([self.duration]);
         times.filter(|&time| time >= self.target.settle / 4.0).collect()
     }
 }

@@ -15,7 +15,7 @@ mod shortfall;
 mod tests;
 
 pub use correction::{Corrected, Trial, correct};
-pub use picks::{DepthMap, Picks};
+pub use picks::{DepthMap, Picks, bisect};
 pub use score::Score;
 
 use crate::process::goal::{Limits, TrackTarget};

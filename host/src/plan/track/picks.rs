@@ -45,10 +45,10 @@ impl<'a> Picks<'a> {
         bisect(self.problem.power, |power| (self.map)(power, self.speed, time.max(target.settle)) < target.depth)
     }
 
-    /// The picks in sequence, within the machine's limits.
-    pub fn schedule(&self) -> Result<Schedule> {
+    /// The picks in sequence, within the limits of `whole`, which may allow more than the map knows.
+    pub fn schedule(&self, whole: &Problem) -> Result<Schedule> {
         let knot = |time| Knot { time, power: self.power(time), speed: self.speed };
-        self.problem.within_limits(self.problem.knot_times().into_iter().map(knot).collect())
+        whole.within_limits(whole.knot_times().into_iter().map(knot).collect())
     }
 }
 
@@ -73,7 +73,7 @@ impl Problem {
 }
 
 /// Where in `range` the test `below` turns false, or the end that is nearest to that.
-pub(super) fn bisect(mut range: [f64; 2], below: impl Fn(f64) -> bool) -> f64 {
+pub fn bisect(mut range: [f64; 2], below: impl Fn(f64) -> bool) -> f64 {
     if below(range[1]) {
         return range[1];
     }

@@ -1,5 +1,6 @@
 //! Fitting a job's physics to measured cross-sections, and a map with them as its top level.
 
+mod apply;
 mod held_out;
 mod levels;
 mod measured;
@@ -12,6 +13,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
+pub use apply::{Aim, Applied, apply};
 pub use held_out::HeldOutError;
 use levels::Simulations;
 use measured::Section;
@@ -59,11 +61,18 @@ pub struct Calibration {
 }
 
 /// Calibrates `job` against the table in `measured`, and writes the model to `out`.
-pub fn calibrate(job: &Job, measured: &Path, out: &Path, settings: Settings, progress: &dyn Progress) -> Result<Calibration> {
+pub fn calibrate(
+    job: &Job,
+    measured: &Path,
+    out: &Path,
+    settings: Settings,
+    progress: &dyn Progress,
+) -> Result<Calibration> {
     if let Some(input) = [measured, job.document.path()].into_iter().find(|input| files::same_file(input, out)) {
         return Err(Error::input("the model would overwrite this input; choose another --out").in_file(input));
     }
-    let (keyhole_lines, sections) = usable_rows(measured::read(measured, &job.setup.beam)?, measured, settings, progress)?;
+    let (keyhole_lines, sections) =
+        usable_rows(measured::read(measured, &job.setup.beam)?, measured, settings, progress)?;
     let solver = Solver::new(Cache::beside(out));
     let plate = Plate::new(job, &solver);
     let (physics, rows) = physics::fit_solver(&plate, &sections, settings.fit_beam, progress)?;
@@ -90,7 +99,12 @@ pub fn calibrate(job: &Job, measured: &Path, out: &Path, settings: Settings, pro
 }
 
 /// The lines of the keyholes, and the rows to learn from.
-fn usable_rows(mut sections: Vec<Section>, file: &Path, settings: Settings, progress: &dyn Progress) -> Result<(Vec<usize>, Vec<Section>)> {
+fn usable_rows(
+    mut sections: Vec<Section>,
+    file: &Path,
+    settings: Settings,
+    progress: &dyn Progress,
+) -> Result<(Vec<usize>, Vec<Section>)> {
     let keyholes: Vec<_> = sections.iter().filter(|section| section.is_keyhole()).map(|section| section.line).collect();
     if !keyholes.is_empty() {
         let fate = if settings.keep_keyholes { "kept" } else { "left out (--keep-keyholes keeps them)" };

@@ -23,9 +23,14 @@ const INSTANT_RATIO: f64 = 1.26;
 const MOST_INSTANTS: usize = 24;
 
 /// Trains the forward map of a job. Finished runs are kept beside `model_file`, which is not written.
-pub fn train(job: &Job, model_file: &Path, options: &Options, progress: &dyn Progress) -> Result<Model> {
+pub fn train(job: &Job, model_file: &Path, maximum_likelihood: bool, progress: &dyn Progress) -> Result<Model> {
+    let mut options = Forward::options(job);
+    if maximum_likelihood {
+        options.method = Method::MaximumLikelihood;
+    }
     let solver = Solver::new(Cache::beside(model_file));
-    let model = Forward::new(job, &solver)?.train(options, progress)?;
+    let forward = Forward::new(job, &solver)?;
+    let model = forward.fit(forward.design(options.seed, progress)?, &options, progress)?;
     solver.note_reuse(progress);
     Ok(model)
 }
@@ -77,8 +82,8 @@ impl<'a> Forward<'a> {
         Schedule::constant(inputs[0], inputs[1] / 1e3, self.instants[self.instants.len() - 1])
     }
 
-    /// Runs the job's designs and fits a model to them.
-    pub fn train(&self, options: &Options, progress: &dyn Progress) -> Result<Model> {
+    /// Runs a Latin hypercube for each fidelity.
+    pub fn design(&self, seed: u64, progress: &dyn Progress) -> Result<Dataset> {
         let design = &self.job.design;
         let counts =
             [design.low_fidelity_runs.unwrap_or(DEFAULT_RUNS[0]), design.high_fidelity_runs.unwrap_or(DEFAULT_RUNS[1])];
@@ -86,15 +91,19 @@ impl<'a> Forward<'a> {
             let cause = format!("the limit is {} runs of both fidelities together", MOST_ROWS / 2);
             return Err(self.job.error("design", "low_fidelity_runs", cause));
         }
-        let design =
-            |level: usize| latin_hypercube(counts[level], &self.ranges, options.seed.wrapping_mul(2) + level as u64);
+        let design = |level: usize| latin_hypercube(counts[level], &self.ranges, seed.wrapping_mul(2) + level as u64);
         let mut levels = Vec::new();
         if counts[0] > 0 {
             levels.push(simulate_level("low fidelity", design(0), &|inputs| self.low(inputs), progress)?);
         }
         levels.push(simulate_level("high fidelity", design(1), &|inputs| self.high(inputs), progress)?);
         self.check_learnable(&levels[levels.len() - 1])?;
-        let mut model = Model::fit(self.dataset(levels), options, progress)?;
+        Ok(self.dataset(levels))
+    }
+
+    /// The model of a dataset of these runs, marked as this job's.
+    pub fn fit(&self, dataset: Dataset, options: &Options, progress: &dyn Progress) -> Result<Model> {
+        let mut model = Model::fit(dataset, options, progress)?;
         Origin::simulated(&self.job.setup).record(&mut model);
         Ok(model)
     }
