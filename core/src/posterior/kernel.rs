@@ -10,6 +10,11 @@ pub const fn matern_polynomial(roughness: f64) -> [f64; 5] {
     [1.0, 1.0, roughness / 3.0 + smoothness * (3.0 / 7.0), smoothness * (2.0 / 21.0), smoothness * (1.0 / 105.0)]
 }
 
+/// Where `value` lies in a range, from 0 to 1. An input that is absent or never varied is at 0.
+pub fn unit(value: f64, [low, high]: [f64; 2]) -> f64 {
+    if high > low && !value.is_nan() { (value - low) / (high - low) } else { 0.0 }
+}
+
 /// Bends an input `x`, whose trained range is 0 to 1, so that its length scale grows as
 /// `1 + bend x`: the result is `ln(1 + bend x) / bend`, continued straight beyond the range.
 pub fn warp(x: f64, bend: f64) -> f64 {

@@ -1,9 +1,12 @@
 //! The exact posterior of a trained Gaussian process.
 
+mod exact;
+pub mod fixed;
 pub mod kernel;
 mod link;
 mod series;
 
+pub use exact::{Estimate, Posterior, Process};
 pub use link::Link;
 pub use series::Blend;
 

@@ -54,7 +54,7 @@ mod tests {
 
     fn interpolate(function: fn(f64) -> f64, time: f64) -> f64 {
         let blend = Blend::at(time, TIMES.len(), |index| TIMES[index]);
-        blend.cubic.dot(&blend.instants.map(|index| function(TIMES[index])).into())
+        blend.cubic.dot(&Vector4::from(blend.instants.map(|index| function(TIMES[index]))))
     }
 
     #[test]

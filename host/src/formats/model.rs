@@ -2,12 +2,15 @@
 
 use std::path::Path;
 
+use meltmap_core::envelope::{self, Envelope};
+
 use super::files::{self, MEGABYTE};
 use crate::surrogate::Model;
 use crate::{Error, Result};
 
 /// The first bytes of a model.
 pub const MAGIC: [u8; 4] = *b"MMGP";
+const FORMAT: Envelope = Envelope { magic: MAGIC, version: 1 };
 /// The most bytes of a model's file.
 pub const LARGEST: u64 = 256 * MEGABYTE;
 
@@ -23,11 +26,14 @@ pub fn write(path: &Path, model: &Model) -> Result<()> {
 
 /// The contents of a model's file.
 pub fn to_bytes(model: &Model) -> Vec<u8> {
-    postcard::to_extend(&model.store(), MAGIC.to_vec()).expect("every part of a model can be encoded")
+    FORMAT.seal(&postcard::to_stdvec(&model.store()).expect("every part of a model can be encoded")).collect()
 }
 
 /// The model in a file's contents.
 pub fn from_bytes(bytes: &[u8]) -> Result<Model> {
-    let stored = bytes.strip_prefix(&MAGIC).and_then(|body| postcard::from_bytes(body).ok());
-    Model::restore(stored.ok_or_else(|| Error::input("it is not a usable model"))?)
+    let refuse = |cause: envelope::Error| Error::input(format!("it is not a usable model: {cause}"));
+    match postcard::take_from_bytes(FORMAT.open(bytes).map_err(refuse)?) {
+        Ok((stored, [])) => Model::restore(stored),
+        _ => Err(refuse(envelope::Error::Malformed)),
+    }
 }

@@ -20,6 +20,9 @@ pub fn expected_improvement(mean: f64, sd: f64, target: f64, best_miss: f64) -> 
 /// The logarithm of the chance that a normal value lies in a range, whose ends may be infinite.
 /// It keeps its slope far into the tails, where the chance itself underflows.
 pub fn log_chance_within(mean: f64, sd: f64, [low, high]: [f64; 2]) -> f64 {
+    if high == f64::NEG_INFINITY {
+        return f64::NEG_INFINITY;
+    }
     let [from, to] = [low, high].map(|end| (end - mean) / sd.max(1e-100));
     let (far, near) = if from > 0.0 { (-to, -from) } else { (from, to) };
     if near < -30.0 { -0.5 * near * near - 10.0 } else { (below(near) - below(far)).max(1e-199).ln() }

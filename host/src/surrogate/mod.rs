@@ -5,6 +5,7 @@
 //! `f_l = ρ_l f_(l-1) + d_l`, with an independent process `d_l` for each level.
 
 pub mod acquisition;
+mod coefficients;
 mod covariance;
 mod dataset;
 mod description;
@@ -14,14 +15,18 @@ mod fit;
 mod kernel;
 mod likelihood;
 mod linear;
+mod lookahead;
 mod minimise;
 mod model;
 mod normal;
 mod observations;
 mod parameters;
 mod search;
+mod suggestion;
 mod surface;
 pub mod table;
+#[cfg(test)]
+mod tests;
 mod validation;
 
 pub use dataset::{Dataset, Domain, Input, Level, MOST_ROWS, Noise, Output, Row, Series};
@@ -29,4 +34,5 @@ pub use description::Description;
 pub use fit::{Method, Options};
 pub use model::{Model, Prediction, Stored};
 pub use search::{Found, Policy, Search, Simulator, Trial};
+pub use suggestion::{Aim, MOST_SUGGESTIONS, Request, Suggestion, Window};
 pub use validation::{HeldOut, Validation};

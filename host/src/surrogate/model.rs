@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use meltmap_core::posterior::kernel::unit;
 use meltmap_core::posterior::{Blend, Link};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -12,7 +13,7 @@ use super::fit::{self, Options};
 use super::kernel::Layer;
 use super::linear::dot;
 use super::normal::Z95;
-use super::observations::{Observations, unit};
+use super::observations::Observations;
 use super::surface::Surface;
 use super::validation::{HeldOut, Validation};
 use crate::progress::Progress;

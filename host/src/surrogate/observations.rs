@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use faer::Mat;
 use meltmap_core::posterior::Link;
+use meltmap_core::posterior::kernel::unit;
 
 use super::covariance::{self, Embedding, Sites};
 use super::dataset::Dataset;
@@ -61,11 +62,6 @@ pub struct Snapshot {
     pub centres: Vec<f64>,
     /// All are 0 if the output is constant.
     pub scales: Vec<f64>,
-}
-
-/// Where `value` lies in a range, from 0 to 1. An input that is absent or never varied is at 0.
-pub fn unit(value: f64, [low, high]: [f64; 2]) -> f64 {
-    if high > low && !value.is_nan() { (value - low) / (high - low) } else { 0.0 }
 }
 
 impl Observations {

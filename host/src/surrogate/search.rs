@@ -1,9 +1,10 @@
 //! Multi-fidelity Bayesian optimisation: inputs that bring an output to a target, in few top-level runs.
 
-use super::acquisition::{MutualInformation, expected_improvement, log_chance_within, maximise};
+use super::acquisition::{MutualInformation, expected_improvement, maximise};
 use super::dataset::{Dataset, Row};
 use super::fit::Options;
 use super::model::{Model, Prediction};
+use super::suggestion::Window;
 use crate::progress::Silent;
 use crate::{Error, Result};
 
@@ -116,25 +117,23 @@ impl Search {
 
     fn check(&self, model: &Model, simulators: usize) -> Result<()> {
         let dataset = model.dataset();
-        let sound = simulators == dataset.levels.len()
-            && self.output < dataset.outputs.len()
-            && self.bounds.len() == model.ranges().len()
-            && self.bounds.iter().all(|[low, high]| (0.0..f64::INFINITY).contains(&(high - low)))
-            && self.bounds[dataset.inputs.len()..].iter().all(|[low, high]| low == high);
-        let needs = "a search needs a simulator for each level, a range for each input and one value of the series";
-        if sound { Ok(()) } else { Err(Error::input(needs)) }
+        if simulators != dataset.levels.len() || self.output >= dataset.outputs.len() {
+            return Err(Error::input("a search needs a simulator for each level, and one of the outputs"));
+        }
+        model.check_bounds(&self.bounds)
     }
 
     fn pick(&self, model: &Model, best_miss: Option<f64>) -> Vec<f64> {
-        // With no tolerance to speak of, any clear gain on the best run will do.
-        let reach = self.tolerance.max(1e-6 * self.target.abs());
-        self.maximise(model, |at| match (self.policy, best_miss) {
-            (Policy::Paper, Some(miss)) => match expected_improvement(at.mean, at.sd, self.target, miss) {
+        if let (Policy::Paper, Some(miss)) = (self.policy, best_miss) {
+            return self.maximise(model, |at| match expected_improvement(at.mean, at.sd, self.target, miss) {
                 0.0 => -(at.mean - self.target).abs(),
                 improvement => improvement,
-            },
-            _ => log_chance_within(at.mean, at.sd, [self.target - reach, self.target + reach]),
-        })
+            });
+        }
+        // With no tolerance to speak of, any clear gain on the best run will do.
+        let reach = self.tolerance.max(1e-6 * self.target.abs()).max(1e-100);
+        let target = Window { output: self.output, range: [self.target - reach, self.target + reach] };
+        maximise(&self.bounds, self.options.seed, |points| model.target_scores(&target, points))
     }
 
     fn maximise(&self, model: &Model, score: impl Fn(&Prediction) -> f64) -> Vec<f64> {

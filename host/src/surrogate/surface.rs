@@ -17,9 +17,9 @@ pub struct Surface {
     pub layers: Vec<Layer>,
     /// The rows. Those that some instants leave out come last.
     pub sites: Sites,
-    embedding: Embedding,
+    pub embedding: Embedding,
     /// `L⁻¹`, where `L Lᵀ` is the rows' covariance.
-    whitening: Mat<f64>,
+    pub whitening: Mat<f64>,
     /// `K⁻¹y` with a column for each instant: 0 for a row that it leaves out.
     pub weights: Mat<f64>,
     pub instants: Vec<Instant>,

@@ -7,8 +7,10 @@ use crate::Result;
 use crate::formats::table::{Column, Reader, Writer};
 use crate::formats::{files, model};
 use crate::progress::Progress;
-use crate::surrogate::{Model, Prediction};
+use crate::surrogate::{Model, Output, Prediction};
 
+/// The column that is 1 for a point beyond the trained ranges.
+pub(super) const OUTSIDE: &str = "outside_range";
 /// Points that are read, predicted and written together.
 const BATCH: usize = 6144;
 
@@ -16,16 +18,22 @@ const BATCH: usize = 6144;
 pub fn predict(model: &Path, points: &Path, noisy: bool, out: &mut dyn Write, progress: &dyn Progress) -> Result<()> {
     let bytes = files::read(model, model::LARGEST)?;
     let model = model::from_bytes(&bytes).map_err(|error| error.in_file(model))?;
-    let (inputs, outputs) = (model.input_names(), &model.dataset().outputs);
-    let names =
-        outputs.iter().flat_map(|output| ["", "_sd", "_low", "_high"].map(|end| format!("{}{end}", output.name)));
+    let evaluate = |points: &[f64]| Ok(columns(&model, points, noisy));
+    stream(points, &model.input_names(), model.ranges(), &column_names(&model), evaluate, out, progress)
+}
+
+/// The names of a model's [`columns`].
+pub(super) fn column_names(model: &Model) -> Vec<String> {
+    let names = |output: &Output| ["", "_sd", "_low", "_high"].map(|end| format!("{}{end}", output.name));
+    model.dataset().outputs.iter().flat_map(names).collect()
+}
+
+/// Point after point, each output's mean, standard deviation and interval.
+pub(super) fn columns(model: &Model, points: &[f64], noisy: bool) -> Vec<f64> {
     let predict = if noisy { Model::predict_noisy } else { Model::predict };
-    let evaluate = |points: &[f64]| {
-        let columns: Vec<_> = (0..outputs.len()).map(|output| predict(&model, output, points)).collect();
-        let cells = (0..points.len() / inputs.len()).flat_map(|row| columns.iter().map(move |column| column[row]));
-        Ok(cells.flat_map(|Prediction { mean, sd, low, high }| [mean, sd, low, high]).collect())
-    };
-    stream(points, &inputs, model.ranges(), &names.collect::<Vec<_>>(), evaluate, out, progress)
+    let columns: Vec<_> = (0..model.dataset().outputs.len()).map(|output| predict(model, output, points)).collect();
+    let cells = (0..columns[0].len()).flat_map(|row| columns.iter().map(move |column| column[row]));
+    cells.flat_map(|Prediction { mean, sd, low, high }| [mean, sd, low, high]).collect()
 }
 
 /// Copies the columns `inputs` of a table to `out`, followed by the columns `outputs` and then by
@@ -42,7 +50,7 @@ pub fn stream(
     progress: &dyn Progress,
 ) -> Result<()> {
     let mut reader = Reader::open(points, &inputs.iter().map(|name| Column::required(name)).collect::<Vec<_>>())?;
-    let names = inputs.iter().copied().chain(outputs.iter().map(String::as_str)).chain(["outside_range"]);
+    let names = inputs.iter().copied().chain(outputs.iter().map(String::as_str)).chain([OUTSIDE]);
     let mut writer = Writer::new(out, Path::new("standard output"), names);
     let stray = |point: &[f64]| (0..point.len()).find(|&x| !meltmap_core::posterior::is_within(point[x], ranges[x]));
     let (mut batch, mut row) = (Vec::new(), Vec::new());

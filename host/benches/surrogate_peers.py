@@ -1,0 +1,51 @@
+"""Fits emukit and SMT through `gp_peers.py`, and keeps their scores, since they take minutes."""
+
+import importlib
+import json
+import sys
+import time
+import warnings
+from contextlib import redirect_stdout
+from pathlib import Path
+
+import numpy as np
+from surrogate_problems import Array, Sample
+
+Scores = dict[str, float]
+PEERS = ["emukit", "smt-mfk"]
+
+
+def score(truth: Array, mean: Array, variance: Array) -> Scores:
+    """The error, the share of the truth inside the 95% interval, and the negative log predictive density."""
+    variance = np.maximum(variance, 1e-12 * truth.var())
+    square = (truth - mean) ** 2
+    return {
+        "rmse": float(np.sqrt(square.mean())),
+        "coverage": float(np.mean(square <= 1.959964**2 * variance)),
+        "nlpd": float(np.mean(0.5 * (np.log(2 * np.pi * variance) + square / variance))),
+    }
+
+
+def run(shared: Path, peer: str, starts: int, samples: list[Sample]) -> Scores:
+    """One fit, with inputs scaled to the rows' bounding box, and its CPU times."""
+    sys.path.insert(0, str(shared / "peers"))
+    fit = importlib.import_module("gp_peers").PEERS[peer]()
+    rows = np.vstack([x for x, _ in samples[:2]])
+    low, high, (x, y) = [((x - rows.min(0)) / np.ptp(rows, axis=0), y) for x, y in samples]
+    np.random.seed(0)
+    with warnings.catch_warnings(action="ignore"), redirect_stdout(sys.stderr):
+        start = time.process_time()
+        predict = fit(low, high, starts)
+        fitted = time.process_time()
+        mean, variance = (np.ravel(part) for part in predict(x))
+        predicted = time.process_time()
+    return score(y, mean, variance) | {"fit_s": fitted - start, "predict_s": predicted - fitted}
+
+
+def kept(folder: Path, key: str, shared: Path, peer: str, starts: int, samples: list[Sample]) -> Scores:
+    """The result of `run` that `folder` holds under `key`, which is made if it is missing."""
+    path = folder / f"{key}-{peer}-{starts}.json"
+    if not path.exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(run(shared, peer, starts, samples)))
+    return dict(json.loads(path.read_text()))
