@@ -104,6 +104,44 @@ impl Toolpath {
         tracks
     }
 
+    /// The same path with each change of power within a track arriving late. `delay` gives the seconds
+    /// from the size of a jump, W, which is 0 along a ramp.
+    pub fn delayed(&self, delay: impl Fn(f64) -> f64) -> Self {
+        let mut moves = Vec::with_capacity(self.moves.len());
+        for run in self.moves.chunk_by(|a, b| a.beam_on() == b.beam_on()) {
+            // Times and powers, linear between.
+            let (mut knots, mut time) = (vec![[0.0, run[0].power[0]]], 0.0);
+            for (index, step) in run.iter().enumerate() {
+                time += step.duration;
+                let next = run.get(index + 1).map_or(step.power[1], |next| next.power[0]);
+                let arrival = (time + delay((next - step.power[1]).abs())).max(knots[knots.len() - 1][0]);
+                knots.extend([[arrival, step.power[1]], [arrival, next]]);
+            }
+            knots.insert(1, [delay(0.0).min(knots[1][0]), knots[0][1]]);
+            let mut spans = knots.windows(2).filter(|pair| pair[1][0] > pair[0][0]).peekable();
+            time = 0.0;
+            for step in run {
+                let (mut start, end) = (time, time + step.duration);
+                if !step.beam_on() || end == time {
+                    moves.push(*step);
+                    start = end;
+                }
+                while start < end {
+                    while spans.next_if(|span| span[1][0] <= start).is_some() {}
+                    let Some(&&[from, to]) = spans.peek() else { break };
+                    let stop = if to[0] < end - 1e-9 { to[0] } else { end };
+                    let power = |at: f64| from[1] + (to[1] - from[1]) * ((at - from[0]) / (to[0] - from[0])).min(1.0);
+                    let [first, last] = [start, stop].map(|at| (at - time) / (end - time));
+                    let power = [start, stop].map(|at| power(at).max(f64::MIN_POSITIVE));
+                    moves.push(Move { power, ..step.piece(first, last) });
+                    start = stop;
+                }
+                time = end;
+            }
+        }
+        Self { moves }
+    }
+
     /// The same path with the powers of `steps`, which are in path order, and moves split at them.
     pub fn with_powers(&self, steps: &[PowerStep]) -> Self {
         let mut steps = steps.iter().peekable();

@@ -75,6 +75,17 @@ impl Law {
     pub fn temperature_at(&self, potential: f64) -> f64 {
         look_up(&self.table, 1, 0, potential)
     }
+
+    /// The sensible enthalpy, J/m³.
+    pub fn enthalpy_at(&self, kelvin: f64) -> f64 {
+        look_up(&self.table, 0, 2, kelvin)
+    }
+
+    /// Of the solid, just under the liquidus, W/(m K).
+    pub fn liquidus_conductivity(&self) -> f64 {
+        let drop = 1e-3 * self.liquidus;
+        drop / (self.temperature_at(self.liquidus) - self.temperature_at(self.liquidus - drop))
+    }
 }
 
 /// Integrates the properties, and says which row is the liquidus.

@@ -41,6 +41,12 @@ impl<'a> Gauge<'a> {
         self.sampler.melt_depth(&mut column, self.run.bead.map_or(0.0, |bead| 0.999 * bead.height))
     }
 
+    /// Whether a point in or on the material is molten.
+    pub fn is_molten(&mut self, point: [f64; 3]) -> bool {
+        let column = self.sampler.column(point, 0.0);
+        column.is_some_and(|mut column| self.sampler.value(&mut column, 0.0)[0] >= self.sampler.liquidus())
+    }
+
     /// The extents of the melt that lies along `track` within `range`. `sides` are the directions in
     /// which to look for its width: 1 is left, and one alone is doubled.
     pub fn pool(&mut self, track: Line, range: [f64; 2], sides: &[f64]) -> Pool {

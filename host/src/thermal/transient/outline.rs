@@ -42,7 +42,7 @@ pub fn footprint(
     let flatten = |[x, y, _]: [f64; 3]| [x, y, flat.height];
     let pieces = first_layer().flat_map(|track| route.pieces(track, on_first_layer(track), flat));
     let pieces: Vec<_> =
-        pieces.map(|piece| Piece { from: flatten(piece.from), to: flatten(piece.to), ..piece }).collect();
+        pieces.map(|piece| Piece { from: flatten(piece.from), to: flatten(piece.to), bead: flat, ..piece }).collect();
     let mut cells = Vec::new();
     dispatch!(fearless_simd::Level::new(), simd => cover(simd, grid, &pieces, &mut cells));
     let mut columns = BTreeMap::new();

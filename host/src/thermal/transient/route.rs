@@ -18,6 +18,8 @@ pub struct Route {
     distances: Vec<f64>,
     /// The moves of each unbroken run with the beam on.
     tracks: Vec<Range<usize>>,
+    /// How much further down than its height each move's bead reaches, m. It may be empty.
+    gaps: Vec<f32>,
 }
 
 /// Some time over which position and power are both linear.
@@ -77,7 +79,12 @@ impl Route {
             }
         }
         let distances = running(|step| if step.beam_on() { step.length } else { 0.0 });
-        Self { times: running(|step| step.duration), distances, tracks, moves }
+        Self { times: running(|step| step.duration), distances, tracks, moves, gaps: Vec::new() }
+    }
+
+    /// Lets each move's bead reach down across the gap under it.
+    pub(super) fn fill_gaps(&mut self, gaps: Vec<f32>) {
+        self.gaps = gaps;
     }
 
     /// In order.
@@ -196,6 +203,7 @@ impl Route {
         let mut pieces = Vec::new();
         for index in (self.locate(track, start).0..moves.end).take_while(|&index| self.distances[index] < end) {
             let (step, Some(heading)) = (&self.moves[index], self.heading(index)) else { continue };
+            let bead = Bead { height: bead.height + self.gaps.get(index).map_or(0.0, |&gap| gap.into()), ..bead };
             let [from, to] =
                 [start, end].map(|distance| ((distance - self.distances[index]) / step.length).clamp(0.0, 1.0));
             let count = ((to - from) * step.length / bead.width).ceil();

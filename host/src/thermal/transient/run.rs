@@ -38,18 +38,47 @@ pub struct Run<'a> {
     allowed: f64,
     /// The beam-on distance up to which there is bead, m.
     born: f64,
+    /// The time spent resting, s.
+    rested: f64,
 }
 
 impl<'a> Run<'a> {
     pub fn new(route: &'a Route, solver: Solver, source: Source, bead: Option<Bead>, pace: Pace, sigma: f64) -> Self {
         let last = Stretch { time: [0.0; 2], from: [0.0; 3], to: [0.0; 3], power: [0.0; 2], track: None };
         let allowed = solver.euler_step(0);
-        Self { route, solver, source, bead, pace, lead: BIRTH_LEAD * sigma, last, allowed, born: 0.0 }
+        Self { route, solver, source, bead, pace, lead: BIRTH_LEAD * sigma, last, allowed, born: 0.0, rested: 0.0 }
     }
 
-    /// s.
+    /// Along the route, s.
     pub fn time(&self) -> f64 {
         self.last.time[1]
+    }
+
+    /// The same with rests.
+    pub fn clock(&self) -> f64 {
+        self.time() + self.rested
+    }
+
+    /// Takes one step of at most `longest` seconds with the beam off and the route held. Returns its length.
+    pub fn rest(&mut self, longest: f64) -> f64 {
+        if self.last.track.take().is_some() {
+            self.allowed = self.shortest_step();
+        }
+        if self.solver.losses.has_nozzle() && self.solver.losses.nozzle.is_some() {
+            self.solver.catch_up(usize::MAX);
+        }
+        self.allowed = (self.allowed * (1.0 + self.pace.growth)).min(self.solver.longest_step());
+        let duration = self.allowed.min(longest);
+        self.solver.prepare(duration);
+        self.solver.losses.nozzle = None;
+        self.solver.regrid(None, &[]);
+        self.solver.advance(duration);
+        (self.last.power, self.rested) = ([0.0; 2], self.rested + duration);
+        duration
+    }
+
+    fn shortest_step(&self) -> f64 {
+        stages::reach(3) * self.solver.euler_step(0) * self.pace.growth / 0.25
     }
 
     /// Takes one step, which ends at `until` or sooner. See [`Route::stretches`] for `powers`.
@@ -112,7 +141,7 @@ impl<'a> Run<'a> {
     /// or the field limits them. They stop at every change of track and at every large jump.
     fn choose_end(&mut self, until: f64, powers: &[[f64; 2]]) -> f64 {
         let start = self.time();
-        let shortest = stages::reach(3) * self.solver.euler_step(0) * self.pace.growth / 0.25;
+        let shortest = self.shortest_step();
         let after_jump = |before: &Stretch, after: &Stretch| {
             let (old, new) = (before.power[1], after.power[0]);
             if before.track != after.track {

@@ -65,6 +65,11 @@ pub struct Demand<'a> {
 }
 
 impl<'a> Demand<'a> {
+    /// Unrefined, with graded cells, for a pool that is measured once it has grown.
+    pub fn new(setup: &'a Setup, route: &'a Route, bead: Option<Bead>, domain: Domain, fineness: Fineness) -> Self {
+        Self { setup, route, bead, domain, fineness, refine: 1.0, exposure: f64::INFINITY, uniform: false }
+    }
+
     /// Sets the simulation up, or refuses one that is too large.
     pub fn start(&self) -> Result<Run<'a>> {
         let Setup { material, beam, substrate } = self.setup;
@@ -132,7 +137,8 @@ impl<'a> Demand<'a> {
         // A spot far smaller than its pool need not be resolved.
         let scale = beam.sigma().max(if self.domain == Domain::Section { 0.0 } else { radius / 8.0 });
         let skin = (diffusivity * self.exposure.min(2.0 * scale / speed)).sqrt();
-        let width = (scale / fineness.across).min(self.bead.map_or(f64::INFINITY, |bead| bead.width / 5.0));
+        let bead = self.bead.filter(|_| self.domain != Domain::Section);
+        let width = (scale / fineness.across).min(bead.map_or(f64::INFINITY, |bead| bead.width / 5.0));
         [width, (scale / fineness.down).min(skin / fineness.skin).min(self.setup.substrate.shape.depth() / 4.0)]
     }
 

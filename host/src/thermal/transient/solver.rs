@@ -88,6 +88,16 @@ impl Solver {
         Self { law: Arc::new(law), solid, losses, levels, shapes, refinement, balance, effort, surface_share }
     }
 
+    /// Brings all the material to `kelvin`, below the solidus, before the first step.
+    pub fn preheat(&mut self, kelvin: f64) {
+        let enthalpy = self.law.enthalpy_at(kelvin) as f32;
+        let Level { blocks, potential, .. } = &mut self.levels[self.solid.grid.root];
+        for (block, potential) in blocks.iter_mut().zip(potential) {
+            block.energy = Tile(block.shape.volume.0.map(|volume| volume * enthalpy));
+            dispatch!(fearless_simd::Level::new(), simd => refresh_potential(simd, &self.law, block, potential));
+        }
+    }
+
     /// Forward Euler's longest stable step on a level, s.
     pub fn euler_step(&self, level: usize) -> f64 {
         1.0 / (self.law.top_diffusivity * self.solid.grid.stiffness(level))

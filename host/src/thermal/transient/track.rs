@@ -7,7 +7,7 @@ use super::sizing::{Demand, Domain, Fineness};
 use crate::process::{Move, Pool, Schedule, Setup, Shape, Toolpath};
 use crate::{Error, Result};
 
-const FINENESS: Fineness = Fineness { across: 1.5, down: 1.5, skin: 2.5, travel: 0.15, margin: 8.0, tolerance: 0.002 };
+const FINENESS: Fineness = Fineness { across: 1.5, down: 1.5, skin: 2.5, travel: 0.2, margin: 5.0, tolerance: 0.005 };
 
 /// The melt pool at each of `times`, which rise, as the beam follows `schedule` along `+x` from
 /// `start` metres past the block's end. `refine` divides the cells and steps near the beam.
@@ -35,17 +35,7 @@ pub(super) fn follow_track(
     }
     let route = Route::new(&path(setup, start, schedule, end)?);
     let exposure = times.iter().copied().find(|&time| time > 0.0).unwrap_or(f64::INFINITY);
-    let mut run = Demand {
-        setup,
-        route: &route,
-        bead: None,
-        domain: Domain::Half,
-        fineness: FINENESS,
-        refine,
-        exposure,
-        uniform: false,
-    }
-    .start()?;
+    let mut run = Demand { refine, exposure, ..Demand::new(setup, &route, None, Domain::Half, FINENESS) }.start()?;
     for &time in times {
         while run.time() < time.min(route.duration()) {
             run.step(time, &[])?;

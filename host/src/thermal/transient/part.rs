@@ -1,0 +1,141 @@
+//! A part that is ready to simulate: its route, checked, and the places where the melt is measured.
+
+use super::build::Build;
+use super::route::Route;
+use super::sizing::{Demand, Domain, Fineness};
+use super::support;
+use crate::process::{Bead, Setup, Toolpath};
+use crate::{Error, Result};
+
+const FINENESS: Fineness = Fineness { across: 1.5, down: 1.5, skin: 2.5, travel: 0.3, margin: 3.0, tolerance: 0.01 };
+/// The widest spacing of sites, m.
+const WIDEST_SPACING: f64 = 0.5e-3;
+/// A kilometre of path has two million.
+const MOST_SITES: f64 = 2e7;
+
+/// A place on the centre line of a pass. Each stands in the middle of an equal share of its track.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Site {
+    /// The unbroken run with the beam on that it belongs to, from 0.
+    pub track: usize,
+    /// From 1.
+    pub layer: u32,
+    /// The program's line.
+    pub line: u32,
+    /// The beam-on path length up to here, m.
+    pub distance: f64,
+    /// On top of the bead, m.
+    pub position: [f64; 3],
+    /// When the beam passes, s.
+    pub time: f64,
+    /// The toolpath's own, W.
+    pub power: f64,
+    /// m/s.
+    pub speed: f64,
+}
+
+/// How to simulate a part.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Options {
+    /// Divides the cells and steps near the beam.
+    pub refine: f64,
+    /// Whether to solve the finest cells everywhere, as a plain solver would.
+    pub uniform: bool,
+    /// Whether to measure the pool's extents as the beam passes each site.
+    pub pools: bool,
+    /// Whether to measure the solidifying front at each site.
+    pub fronts: bool,
+    /// K. The substrate starts at it, while beads are still born at the setup's temperature.
+    pub preheat: Option<f64>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { refine: 1.0, uniform: false, pools: false, fronts: false, preheat: None }
+    }
+}
+
+/// A toolpath on its substrate.
+#[derive(Debug)]
+pub struct Part {
+    /// The material, the beam and the substrate.
+    pub setup: Setup,
+    /// What each pass adds, if it adds anything.
+    pub bead: Option<Bead>,
+    /// The toolpath.
+    pub route: Route,
+    /// In path order.
+    pub sites: Vec<Site>,
+}
+
+impl Part {
+    /// Refuses a path that is off the substrate or in mid-air, at its line.
+    pub fn new(setup: &Setup, toolpath: &Toolpath, bead: Option<Bead>) -> Result<Self> {
+        let mut part = Self { setup: setup.clone(), bead, route: Route::new(toolpath), sites: Vec::new() };
+        if part.route.track_count() == 0 {
+            return Err(Error::input("the beam is never on for any time"));
+        }
+        let count = toolpath.beam_on_length() / part.spacing();
+        if count > MOST_SITES {
+            let cause =
+                format!("the path would give {count:.1e} rows, and the limit is {MOST_SITES:.0e}; check its units");
+            return Err(Error::input(cause));
+        }
+        let gaps = support::gaps(&part.route, setup.substrate.shape, bead)?;
+        part.route.fill_gaps(gaps);
+        part.sites = (0..part.route.track_count()).flat_map(|track| part.sites_of(track)).collect();
+        Ok(part)
+    }
+
+    /// The most that sites are apart, m.
+    pub fn spacing(&self) -> f64 {
+        (1.5 * self.setup.beam.sigma()).max(self.bead.map_or(0.0, |bead| bead.width / 3.0)).min(WIDEST_SPACING)
+    }
+
+    /// The layer height, m, or 0 if nothing is added.
+    pub fn layer_height(&self) -> f64 {
+        self.bead.map_or(0.0, |bead| bead.height)
+    }
+
+    /// Sets the simulation up, or refuses one that is too large.
+    pub fn start(&self, options: Options) -> Result<Build<'_>> {
+        let Options { refine, uniform, preheat, .. } = options;
+        let mut fineness = FINENESS;
+        if let Ok(text) = std::env::var("FINE") {
+            let v: Vec<f64> = text.split(',').map(|x| x.parse().unwrap()).collect();
+            fineness = Fineness { across: v[0], down: v[1], skin: v[2], travel: v[3], margin: v[4], tolerance: v[5] };
+        }
+        let demand = Demand::new(&self.setup, &self.route, self.bead, Domain::Whole, fineness);
+        let mut run = Demand { refine, uniform, ..demand }.start()?;
+        preheat.into_iter().for_each(|kelvin| run.solver.preheat(kelvin));
+        Ok(Build::new(self, run, options))
+    }
+
+    fn sites_of(&self, track: usize) -> impl Iterator<Item = Site> {
+        let [start, end] = self.route.track_distances(track);
+        let count = ((end - start) / self.spacing() - 1e-6).ceil().max(1.0);
+        let share = (end - start) / count;
+        (0..count as usize).map(move |site| {
+            let distance = start + (site as f64 + 0.5) * share;
+            let (index, fraction) = self.route.locate(track, distance);
+            let step = &self.route.moves()[index];
+            // A step in Z lays no bead, so a site in one is measured on the bead that follows, or else the last.
+            let level = |index: &usize| self.route.heading(*index).is_some();
+            let moves = self.route.track(track);
+            let after = (index..moves.end).find(level).map(|next| self.route.progress(next, 0.0)[1] + share / 2.0);
+            let before =
+                || (moves.start..index).rfind(level).map(|last| self.route.progress(last, 1.0)[1] - share / 2.0);
+            let place = if level(&index) { distance } else { after.or_else(before).unwrap_or(distance) };
+            Site {
+                track,
+                layer: step.layer,
+                line: step.line,
+                distance,
+                position: self.route.pose(track, place.clamp(start, end)).0,
+                time: self.route.progress(index, fraction)[0],
+                power: step.power_at(fraction),
+                speed: if step.duration > 0.0 { step.length / step.duration } else { 0.0 },
+            }
+        })
+    }
+}

@@ -1,0 +1,130 @@
+//! Whether every bead has something to stand on, checked on a height map before any heat flows.
+
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashMap;
+
+use super::route::Route;
+use crate::process::{Bead, Move, Shape};
+use crate::{Error, Result};
+
+/// Cells of the height map across a bead.
+const CELLS_ACROSS: f64 = 4.0;
+/// The widest gap that a level bead fills, and a climbing one, in layer heights. A helix leaves a
+/// whole layer under the end of its first turn.
+const WIDEST_GAP: [f64; 2] = [0.5, 1.05];
+/// How far a bead's top may lie under what is there already, in layer heights.
+const DEEPEST_BURIAL: f64 = 0.6;
+/// Rounding in a program's coordinates, m.
+const SLACK: f64 = 2e-6;
+
+/// The gap under each move's bead, m, or an error at the first that is off the substrate, in mid-air or buried.
+pub fn gaps(route: &Route, shape: Shape, bead: Option<Bead>) -> Result<Vec<f32>> {
+    let mut gaps = vec![0.0; route.moves().len()];
+    let mut map = bead.map(|bead| HeightMap { shape, bead, tops: FxHashMap::default(), fresh: VecDeque::new() });
+    for track in 0..route.track_count() {
+        for index in route.track(track) {
+            let step = &route.moves()[index];
+            let refuse = |point: [f64; 3], cause: String| {
+                let [x, y, z] = point.map(|coordinate| 1e3 * coordinate);
+                Error::input(format!("the beam is on at X{x:.2} Y{y:.2} Z{z:.2}, {cause}")).at_line(step.line as usize)
+            };
+            for point in [step.from, step.to].into_iter().filter(|_| step.layer == 1 || bead.is_none()) {
+                let cause = beyond(shape, point).or_else(|| bead.is_none().then(|| off_the_plate(point)).flatten());
+                cause.map_or(Ok(()), |cause| Err(refuse(point, cause)))?;
+            }
+            let Some(map) = map.as_mut().filter(|_| step.length == 0.0 || route.heading(index).is_some()) else {
+                continue;
+            };
+            let count = (2.0 * step.length / map.bead.width).ceil().max(1.0);
+            for fraction in (0..=count as usize).map(|sample| sample as f64 / count) {
+                let (point, distance) = (step.point(fraction), route.progress(index, fraction)[1]);
+                let gap = map.gap(step, point, distance).map_err(|cause| refuse(point, cause))?;
+                gaps[index] = f32::max(gaps[index], gap as f32);
+                map.fresh.extend((step.length > 0.0).then_some((point, distance)));
+            }
+        }
+        map.iter_mut().for_each(|map| map.settle(|_| true));
+    }
+    Ok(gaps)
+}
+
+/// How far a point lies beside a block, if it does.
+fn beyond(shape: Shape, point: [f64; 3]) -> Option<String> {
+    let Shape::Block { origin, size } = shape else { return None };
+    (0..2).find_map(|axis| {
+        let [low, high] = [origin[axis], origin[axis] + size[axis]];
+        let excess = (low - point[axis]).max(point[axis] - high);
+        (excess > SLACK).then(|| {
+            let [excess, low, high] = [excess, low, high].map(|length| (1e6 * length).round() / 1e3);
+            format!("{excess} mm beyond the substrate ({} from {low} to {high} mm)", ["x", "y"][axis])
+        })
+    })
+}
+
+fn off_the_plate(point: [f64; 3]) -> Option<String> {
+    (point[2].abs() > SLACK).then(|| {
+        "off the substrate's top face, but the job adds no material; give bead_width_mm and layer_height_mm, \
+         or substrate_z_mm"
+            .into()
+    })
+}
+
+/// The top of the beads laid so far.
+struct HeightMap {
+    shape: Shape,
+    bead: Bead,
+    tops: FxHashMap<[i32; 2], f32>,
+    /// The latest points of the present track and their distances. A bead cannot hold itself up.
+    fresh: VecDeque<([f64; 3], f64)>,
+}
+
+impl HeightMap {
+    /// The gap between a bead and what it stands on, or why it cannot be laid.
+    fn gap(&mut self, step: &Move, point: [f64; 3], distance: f64) -> std::result::Result<f64, String> {
+        let Bead { width, height } = self.bead;
+        self.settle(|(laid, at)| distance - at > 2.0 * width || laid[2] < point[2] - height / 2.0);
+        let on_substrate = match self.shape {
+            Shape::Block { .. } => beyond(self.shape, point).is_none(),
+            Shape::Outline { filled, .. } => filled || step.layer == 1,
+        };
+        let ground = if on_substrate { 0.0 } else { f64::NEG_INFINITY };
+        let top = |radius: f64| {
+            let tops = self.cells(point, radius).filter_map(|cell| self.tops.get(&cell));
+            tops.fold(ground, |highest, &top| highest.max(top.into()))
+        };
+        let (under, bottom) = (top(0.75 * width / CELLS_ACROSS), point[2] - height);
+        let hint = "check layer_height_mm, z_is and substrate_z_mm";
+        if point[2] < ground - SLACK || point[2] < under - DEEPEST_BURIAL * height - SLACK {
+            return Err(format!("{:.3} mm inside the material; {hint}", 1e3 * (under - point[2])));
+        }
+        let widest = WIDEST_GAP[usize::from((step.to[2] - step.from[2]).abs() > 0.0)] * height;
+        if bottom - under <= widest {
+            return Ok(if bottom - under > SLACK { bottom - under } else { 0.0 });
+        }
+        // An overhanging bead holds on to the edge of the one below, or to the one beside it.
+        match bottom - top(0.75 * width) {
+            gap if gap <= widest => Ok(if gap > SLACK { gap } else { 0.0 }),
+            f64::INFINITY => Err("in mid-air, with nothing under it".into()),
+            gap => Err(format!("in mid-air: the bead's underside is {:.3} mm above the material; {hint}", 1e3 * gap)),
+        }
+    }
+
+    /// Moves the oldest fresh points into the map while they are `ready`.
+    fn settle(&mut self, ready: impl Fn(([f64; 3], f64)) -> bool) {
+        while let Some((point, _)) = self.fresh.pop_front_if(|entry| ready(*entry)) {
+            for cell in self.cells(point, self.bead.width / 2.0) {
+                let top = self.tops.entry(cell).or_insert(f32::MIN);
+                *top = top.max(point[2] as f32);
+            }
+        }
+    }
+
+    /// The cells whose centres are within `radius` of a point.
+    fn cells(&self, point: [f64; 3], radius: f64) -> impl Iterator<Item = [i32; 2]> + use<> {
+        let [x, y, radius] = [point[0], point[1], radius].map(|length| length * CELLS_ACROSS / self.bead.width);
+        let around = move |centre: f64| (centre - radius).ceil() as i32..=(centre + radius).floor() as i32;
+        let near = move |&[i, j]: &[i32; 2]| (f64::from(i) - x).powi(2) + (f64::from(j) - y).powi(2) <= radius * radius;
+        around(x).flat_map(move |i| around(y).map(move |j| [i, j])).filter(near)
+    }
+}
