@@ -29,14 +29,24 @@ pub enum Error {
     Malformed,
 }
 
+impl Error {
+    /// In words, for firmware that does no formatting.
+    pub fn reason(self) -> &'static str {
+        match self {
+            Self::Magic => "it does not begin with the format's magic bytes",
+            Self::Version(_) => "this release cannot read its format version",
+            Self::Truncated => "it is shorter than its header says",
+            Self::Checksum => "its CRC does not match, so it is damaged",
+            Self::Malformed => "its contents break the format's rules",
+        }
+    }
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Magic => out.write_str("it does not begin with the format's magic bytes"),
             Self::Version(found) => write!(out, "it has format version {found}, which this release cannot read"),
-            Self::Truncated => out.write_str("it is shorter than its header says"),
-            Self::Checksum => out.write_str("its CRC does not match, so it is damaged"),
-            Self::Malformed => out.write_str("its contents break the format's rules"),
+            _ => out.write_str(self.reason()),
         }
     }
 }

@@ -1,0 +1,110 @@
+//! `meltmap-core` as a C static library. `meltmap.h` is generated from this crate.
+//!
+//! A null pointer is answered with zero power or `false`. Any other pointer must be valid for its type.
+#![cfg_attr(target_os = "none", no_std)]
+#![allow(unsafe_code)]
+
+mod handle;
+mod reading;
+
+use meltmap_core::controller::{Controller, Output, Settings, Start, Status};
+use meltmap_core::image::{Error, Image};
+use meltmap_core::table::Estimate;
+
+pub use handle::Handle;
+use handle::Opened;
+pub use reading::Reading;
+
+/// What came of opening an image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum Opening {
+    /// The controller is ready.
+    Ready,
+    /// A pointer is null.
+    NullPointer,
+    /// The bytes are no image.
+    Magic,
+    /// The image is of another version.
+    Version,
+    /// The image is shorter than it says.
+    Truncated,
+    /// The image is damaged.
+    Checksum,
+    /// The image breaks the format's rules.
+    Malformed,
+    /// The settings are not finite, or leave no power within the image's limits.
+    Settings,
+}
+
+/// The usual settings for a laser that is never to be asked for more than `ceiling` watts.
+#[unsafe(no_mangle)]
+pub extern "C" fn meltmap_settings(ceiling: f32) -> Settings {
+    Settings::with_ceiling(ceiling)
+}
+
+/// Checks an image and sets `controller` to play it. After a failure, `controller` commands zero.
+///
+/// # Safety
+/// The `length` bytes at `image` must stay unchanged for as long as `controller` is used. They may run past the image.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meltmap_open(
+    controller: Option<&mut Handle>,
+    image: *const u8,
+    length: usize,
+    settings: Option<&Settings>,
+) -> Opening {
+    let Some(handle) = controller else { return Opening::NullPointer };
+    handle.close();
+    let Some(settings) = settings.filter(|_| !image.is_null()) else { return Opening::NullPointer };
+    // SAFETY: the caller vouches for the bytes.
+    let image = match Image::open(unsafe { core::slice::from_raw_parts(image, length) }) {
+        Ok(image) => image,
+        Err(Error::Magic) => return Opening::Magic,
+        Err(Error::Version(_)) => return Opening::Version,
+        Err(Error::Truncated) => return Opening::Truncated,
+        Err(Error::Checksum) => return Opening::Checksum,
+        Err(Error::Malformed) => return Opening::Malformed,
+    };
+    let Some(controller) = Controller::new(&image, *settings) else { return Opening::Settings };
+    handle.hold(Opened { image, controller });
+    Opening::Ready
+}
+
+/// The command for a reading. `clock_us` never stops or wraps, and has any origin.
+#[unsafe(no_mangle)]
+pub extern "C" fn meltmap_step(controller: Option<&mut Handle>, clock_us: u64, input: Option<&Reading>) -> Output {
+    let Some(opened) = controller.and_then(Handle::opened) else { return Output::off(Status::BadImage) };
+    opened.controller.step(clock_us, &input.unwrap_or(&Reading::UNUSABLE).input())
+}
+
+/// Forgets what has been played, and says where a layer begins. False if there is no such layer.
+#[unsafe(no_mangle)]
+pub extern "C" fn meltmap_restart(controller: Option<&mut Handle>, layer: u32, start: Option<&mut Start>) -> bool {
+    start.and_then(|start| controller?.opened()?.controller.restart(layer).map(|found| *start = found)).is_some()
+}
+
+/// The real-time table's size at a power in W, a speed in m/s and a state.
+///
+/// False if the image has no table or an input is outside its trained range.
+#[unsafe(no_mangle)]
+pub extern "C" fn meltmap_estimate(
+    controller: Option<&mut Handle>,
+    power: f32,
+    speed: f32,
+    state: f32,
+    estimate: Option<&mut Estimate>,
+) -> bool {
+    let point = [power, speed, state];
+    let table = controller.and_then(Handle::opened).and_then(|opened| opened.image.table.as_ref());
+    table.filter(|table| table.contains(point)).zip(estimate).map(|(table, out)| *out = table.estimate(point)).is_some()
+}
+
+/// The language requires one. A test shows that a linked program does not contain it.
+#[cfg(target_os = "none")]
+#[panic_handler]
+fn panic(_: &core::panic::PanicInfo<'_>) -> ! {
+    loop {
+        core::hint::spin_loop();
+    }
+}

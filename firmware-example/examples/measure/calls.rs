@@ -1,0 +1,60 @@
+//! The calls that are measured. The host's tests compile this file too, and compare the bits.
+
+use core::hint::black_box;
+
+use meltmap_core::controller::{Controller, Input, Settings};
+use meltmap_core::image::Image;
+use meltmap_core::schedule::{Cursor, Place};
+
+/// One call into core.
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
+pub enum Call {
+    Seek(Place),
+    Estimate([f32; 3]),
+    Step(u64, Input),
+}
+
+/// Instructions, and bytes of stack.
+pub type Cost = [u32; 2];
+
+/// Runs a call and says what it cost.
+pub trait Meter {
+    fn measure<T>(&mut self, call: impl FnOnce() -> T) -> (T, Cost);
+}
+
+/// An open image, and what calls leave behind.
+pub struct Subject<'a> {
+    image: Image<'a>,
+    controller: Controller<'a>,
+    cursor: Cursor<'a>,
+}
+
+impl<'a> Subject<'a> {
+    pub fn new(bytes: &'a [u8]) -> Option<Self> {
+        let image = Image::open(bytes).ok()?;
+        let controller = Controller::new(&image, Settings { most_trim: 50.0, ..Settings::with_ceiling(2000.0) })?;
+        Some(Self { image, controller, cursor: Cursor::new(&image.schedule) })
+    }
+
+    /// The bits of the answer, unless the image lacks what is asked for.
+    pub fn answer(&mut self, call: Call, meter: &mut impl Meter) -> Option<([u64; 4], Cost)> {
+        let bits = |value: f32| u64::from(value.to_bits());
+        Some(match black_box(call) {
+            Call::Seek(place) => {
+                let (found, cost) = meter.measure(|| self.cursor.seek(place));
+                let planned = found.map(|found| [found.time_us, bits(found.power), bits(found.speed), bits(found.state)]);
+                (planned.unwrap_or_else(|outside| [outside as u64; 4]), cost)
+            }
+            Call::Estimate(point) => {
+                let table = self.image.table.as_ref()?;
+                let (estimate, cost) = meter.measure(|| table.estimate(point));
+                ([bits(estimate.mean), bits(estimate.sd), 0, 0], cost)
+            }
+            Call::Step(clock_us, input) => {
+                let (output, cost) = meter.measure(|| self.controller.step(clock_us, &input));
+                let flags = u32::from_le_bytes([output.cooled.into(), output.outside_range.into(), output.limited.into(), 0]);
+                ([bits(output.power), output.status as u64, flags.into(), 0], cost)
+            }
+        })
+    }
+}
