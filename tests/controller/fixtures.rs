@@ -63,9 +63,11 @@ pub fn model(size: fn([f64; 3]) -> f64) -> Model {
     Model::fit(dataset, &Options::default(), &Silent).unwrap()
 }
 
-/// [`two_layers`] with a map of [`depth`].
+/// Of [`depth`].
+pub static MAP: LazyLock<Map> = LazyLock::new(|| Map::compile(&model(depth), "size_mm", &Silent).unwrap());
+
+/// [`two_layers`] with [`MAP`].
 pub fn mapped_image(limits: Limits) -> Vec<u8> {
-    static MAP: LazyLock<Map> = LazyLock::new(|| Map::compile(&model(depth), "size_mm", &Silent).unwrap());
     Recipe { map: Some(&MAP), ..recipe(limits) }.part(&two_layers(), &[500.0; 7]).unwrap()
 }
 

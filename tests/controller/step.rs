@@ -204,3 +204,14 @@ fn a_step_lands_on_its_microsecond_and_micrometre_after_a_day_and_a_kilometre() 
     assert_eq!([1_059_999.999, 1_060_000.0].map(|at| rig.step(1, at, 10.0).power), [500.0, 600.0]);
     assert_eq!([91_999_999_999, 92_000_000_000].map(|time_us| rig.at_time(time_us).0), [500.0, 600.0]);
 }
+
+#[test]
+fn a_second_part_gets_its_dwell_and_has_not_cooled() {
+    let bytes = plain();
+    let mut rig = Rig::new(&bytes);
+    for _ in 0..2 {
+        assert!(!rig.step(1, 0.0, 10.0).cooled);
+        assert_eq!((0..1500).filter(|_| rig.step(2, 10.0, 0.0).status == Status::Dwelling).count(), 1000);
+        assert!((0..9000).all(|_| rig.step(2, 20.0, 0.0).status == Status::Finished));
+    }
+}

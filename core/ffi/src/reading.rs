@@ -45,7 +45,8 @@ impl Reading {
     };
 
     pub(crate) fn input(&self) -> Input {
-        let Self { sampled_us, time_us, track, distance_um, speed, trim, by_time, speed_as_planned, gate, hold } = *self;
+        let Self { sampled_us, time_us, track, distance_um, speed, trim, by_time, speed_as_planned, gate, hold } =
+            *self;
         let place = if by_time { Place::Time(time_us) } else { Place::Position { track, distance_um } };
         Input { sampled_us, place, speed: (!speed_as_planned).then_some(speed), gate, hold, trim }
     }

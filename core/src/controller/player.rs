@@ -4,7 +4,7 @@ use super::limiter::Limiter;
 use super::{Input, Output, Settings, Start, Status};
 use crate::bound;
 use crate::image::Image;
-use crate::schedule::{Cursor, Place, Planned, Schedule};
+use crate::schedule::{Cursor, DWELL_REACH_UM, Dwell, Outside, Place, Planned, Schedule};
 use crate::table::Table;
 
 /// Below this share of the planned speed the machine stands still.
@@ -34,8 +34,8 @@ struct Past {
     clock_us: Option<u64>,
     /// How much longer a standstill is borne, µs.
     patience_us: u32,
-    /// How far the latest dwell has been played, as a place in time.
-    dwell_us: Option<u64>,
+    /// The dwell that the machine is at. Its start moves on as it is played.
+    dwell: Option<Dwell>,
     dwelling: bool,
     /// The clock less the place in time when the beam was last on, modulo 2⁶⁴.
     lag_us: Option<u64>,
@@ -126,6 +126,7 @@ impl<'a> Player<'a> {
         let dwelling = match input.place {
             Place::Time(_) => planned_speed <= STILL_SPEED,
             Place::Position { track, distance_um } => {
+                self.past.dwell.take_if(|dwell| dwell.gap_um(track, distance_um) > 2 * DWELL_REACH_UM);
                 let time_us = still.then(|| self.play_dwell(track, distance_um, elapsed_us)).flatten();
                 if let Some(time_us) = time_us {
                     found = self.here.seek(Place::Time(time_us));
@@ -145,16 +146,22 @@ impl<'a> Player<'a> {
             () if dwelling => Status::Dwelling,
             () => Status::Playing,
         };
+        if found == Err(Outside::Finished) || self.here.is_before_the_job() {
+            // Whatever is played next is another part.
+            (self.past.lag_us, self.past.cooled_layer) = (None, None);
+        }
         Ok((found?, status))
     }
 
     /// The place in time within the dwell at a position, unless there is none or it is over.
     fn play_dwell(&mut self, track: u32, distance_um: u32, elapsed_us: u32) -> Option<u64> {
-        let [start, end] = self.schedule.dwell_near(track, distance_um)?.time_us;
+        let mut dwell = self.schedule.dwell_near(track, distance_um)?;
+        let [start, end] = dwell.time_us;
         let played_us = if self.past.dwelling { elapsed_us } else { 0 };
-        let so_far = self.past.dwell_us.filter(|time_us| (start..=end).contains(time_us));
-        let time_us = so_far.map_or(start, |time_us| time_us.saturating_add(played_us.into()).min(end));
-        self.past.dwell_us = Some(time_us);
+        let begun = self.past.dwell.filter(|begun| begun.time_us[1] == end);
+        let time_us = begun.map_or(start, |begun| begun.time_us[0].saturating_add(played_us.into()).min(end));
+        dwell.time_us[0] = time_us;
+        self.past.dwell = Some(dwell);
         (time_us < end).then_some(time_us)
     }
 

@@ -81,6 +81,10 @@ impl<'a> Cursor<'a> {
         self.tracks.get(self.track.wrapping_sub(1) as usize).map_or(0, |words| Track::read(words).layer)
     }
 
+    pub(crate) fn is_before_the_job(&self) -> bool {
+        self.track == 0
+    }
+
     /// Reads the plan at a time, but no later than the end of the track that `other` is on.
     pub(crate) fn seek_on_track_of(&mut self, other: &Self, time_us: u64) -> Option<Planned> {
         if self.track != other.track {

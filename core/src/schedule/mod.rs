@@ -57,10 +57,8 @@ impl<'a> Schedule<'a> {
             let dwell = Dwell::read(words);
             (dwell.track, dwell.distance_um) < (track, distance_um)
         });
-        let gap = |index: usize| match dwells.get(index).map(Dwell::read) {
-            Some(dwell) if dwell.track == track => dwell.distance_um.abs_diff(distance_um),
-            _ => u32::MAX,
-        };
+        let gap =
+            |index: usize| dwells.get(index).map_or(u32::MAX, |words| Dwell::read(words).gap_um(track, distance_um));
         let before = next.wrapping_sub(1);
         let nearest = if gap(before) < gap(next) { before } else { next };
         dwells.get(nearest).filter(|_| gap(nearest) <= DWELL_REACH_UM).map(Dwell::read)

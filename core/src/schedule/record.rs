@@ -90,6 +90,12 @@ impl Track {
 }
 
 impl Dwell {
+    /// How far a position is from it. Another track is as far as can be.
+    #[inline]
+    pub(crate) fn gap_um(&self, track: u32, distance_um: u32) -> u32 {
+        if self.track == track { self.distance_um.abs_diff(distance_um) } else { u32::MAX }
+    }
+
     #[inline]
     pub(super) fn read(words: &Words<6>) -> Self {
         Self {

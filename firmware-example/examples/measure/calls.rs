@@ -42,7 +42,8 @@ impl<'a> Subject<'a> {
         Some(match black_box(call) {
             Call::Seek(place) => {
                 let (found, cost) = meter.measure(|| self.cursor.seek(place));
-                let planned = found.map(|found| [found.time_us, bits(found.power), bits(found.speed), bits(found.state)]);
+                let planned =
+                    found.map(|found| [found.time_us, bits(found.power), bits(found.speed), bits(found.state)]);
                 (planned.unwrap_or_else(|outside| [outside as u64; 4]), cost)
             }
             Call::Estimate(point) => {
@@ -52,7 +53,8 @@ impl<'a> Subject<'a> {
             }
             Call::Step(clock_us, input) => {
                 let (output, cost) = meter.measure(|| self.controller.step(clock_us, &input));
-                let flags = u32::from_le_bytes([output.cooled.into(), output.outside_range.into(), output.limited.into(), 0]);
+                let flags =
+                    u32::from_le_bytes([output.cooled.into(), output.outside_range.into(), output.limited.into(), 0]);
                 ([bits(output.power), output.status as u64, flags.into(), 0], cost)
             }
         })

@@ -63,7 +63,7 @@ mod target {
     use super::asm;
 
     pub const TICK_MASK: u32 = 0xff_ffff;
-    const SYSTICK: *mut u32 = 0xe000_e010 as _;
+    const SYSTICK: *mut u32 = 0xe000_e010_usize as _;
 
     pub fn start() {
         // SAFETY: SysTick's reload and control registers. It counts down without interrupting.

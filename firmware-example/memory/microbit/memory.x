@@ -5,4 +5,4 @@ MEMORY
   RAM : ORIGIN = 0x20000000, LENGTH = 16K
 }
 _image = 0x00010000;
-_image_end = 0x00200000;
+_image_end = 0x00040000;

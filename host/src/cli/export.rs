@@ -8,7 +8,9 @@ use crate::{Error, Result};
 
 /// Write a verified plan in the form that a machine takes
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  meltmap export out --format ihex --base 0x08020000 --flash-budget 32K --out plan.hex")]
+#[command(
+    after_help = "Example:\n  meltmap export out --format ihex --base 0x08020000 --flash-budget 32K --out plan.hex"
+)]
 pub struct Arguments {
     /// A folder that `run` or `plan` wrote
     #[arg(value_name = "DIR")]
@@ -64,7 +66,9 @@ fn size(text: &str) -> std::result::Result<usize, &'static str> {
         _ => None,
     };
     let plain = address(&text).ok().map(|bytes| bytes as usize);
-    plain.or_else(|| (address(number).ok()? as usize).checked_mul(unit?)).ok_or("it must be a whole number of bytes, K or M")
+    plain
+        .or_else(|| (address(number).ok()? as usize).checked_mul(unit?))
+        .ok_or("it must be a whole number of bytes, K or M")
 }
 
 impl Arguments {
