@@ -79,7 +79,7 @@ pub fn calibrate(
     check(&plate, physics, &sections, measured, progress)?;
 
     let options = Forward::options(job);
-    let simulations = Simulations::new(job, &plate, physics, &sections, progress)?;
+    let simulations = Simulations::new(job, &plate, physics, &rows, progress)?;
     let mut model = Model::fit(simulations.dataset(physics.absorptivity, &sections), &options, progress)?;
     Origin::calibrated(&job.setup, physics.absorptivity, physics.beam_scale).record(&mut model);
     let held_out = match settings.skip_validation {

@@ -6,18 +6,20 @@
 use rayon::prelude::*;
 
 use super::measured::Section;
-use super::plate::{Physics, Plate};
+use super::plate::{Physics, Plate, sizes};
 use crate::Result;
 use crate::progress::Progress;
 
 /// The bounds of the absorptivity and of the beam's scale.
 pub const BOUNDS: [[f64; 2]; 2] = [[0.01, 1.0], [0.25, 4.0]];
 const MOST_ROUNDS: usize = 6;
+const ANCHORS_PER_OCTAVE: f64 = 16.0;
 
-/// A cross-section, and the solver's sizes for it less the analytic model's, m.
+/// A cross-section, and the solver's sizes for it less the analytic model's at the `anchor`, m.
 #[derive(Clone, Copy, Debug)]
 pub struct Anchored {
     pub section: Section,
+    pub anchor: Physics,
     pub offsets: [f64; 2],
 }
 
@@ -29,34 +31,50 @@ impl Anchored {
     }
 }
 
-/// Fits the solver to `sections`, and anchors each of them at the result.
-pub fn fit_solver(plate: &Plate, sections: &[Section], fit_beam: bool, progress: &dyn Progress) -> Result<(Physics, Vec<Anchored>)> {
-    let mut rows: Vec<_> = sections.iter().map(|&section| Anchored { section, offsets: [0.0; 2] }).collect();
+/// Fits the solver to `sections`, and anchors each of them near the result.
+pub fn fit_solver(
+    plate: &Plate,
+    sections: &[Section],
+    fit_beam: bool,
+    progress: &dyn Progress,
+) -> Result<(Physics, Vec<Anchored>)> {
     // From above, where every row melts and so has a slope to follow.
-    let mut physics = fit(plate, &rows, Physics { absorptivity: 1.0, beam_scale: 1.0 }, fit_beam)?;
-    for round in 1.. {
+    let mut physics = Physics { absorptivity: 1.0, beam_scale: 1.0 };
+    let mut rows: Vec<_> =
+        sections.iter().map(|&section| Anchored { section, anchor: physics, offsets: [0.0; 2] }).collect();
+    physics = fit(plate, &rows, physics, fit_beam)?;
+    for _ in 0..MOST_ROUNDS {
+        let anchor =
+            Physics { absorptivity: on_ladder(physics.absorptivity, ANCHORS_PER_OCTAVE, f64::round), ..physics };
         progress.begin("simulating the measured tracks", rows.len() as u64);
         rows.par_iter_mut().with_max_len(1).try_for_each(|row| -> Result<()> {
-            let (high, low) = (plate.high(physics, row.section.condition)?, plate.low(physics, row.section.condition, 1.0)?);
-            row.offsets = [high[0] - low[0], high[1] - low[1]];
+            let high = sizes(&plate.solved(anchor, row.section.condition)?);
+            let low = plate.low(anchor, row.section.condition, 1.0)?;
+            (row.anchor, row.offsets) = (anchor, [high[0] - low[0], high[1] - low[1]]);
             progress.advance(1);
             Ok(())
         })?;
-        let next = fit(plate, &rows, physics, fit_beam)?;
-        let moved = [next.absorptivity / physics.absorptivity, next.beam_scale / physics.beam_scale];
-        if round == MOST_ROUNDS || moved.iter().all(|ratio| ratio.ln().abs() < 2e-3) {
+        physics = fit(plate, &rows, physics, fit_beam)?;
+        let moved = [physics.absorptivity / anchor.absorptivity, physics.beam_scale / anchor.beam_scale];
+        if moved[0].log2().abs() < 0.6 / ANCHORS_PER_OCTAVE && moved[1].ln().abs() < 5e-3 {
             break;
         }
-        physics = next;
     }
     Ok((physics, rows))
+}
+
+/// `value` rounded to a power of `2^(1 / rungs)`. Simulating only at such values lets a calibration
+/// with a few more rows reuse the runs of the last.
+pub fn on_ladder(value: f64, rungs: f64, round: fn(f64) -> f64) -> f64 {
+    (round(rungs * value.log2()) / rungs).exp2()
 }
 
 /// Minimises the squared relative errors from `start`, by damped Gauss-Newton steps in the logarithms.
 pub fn fit(plate: &Plate, rows: &[Anchored], start: Physics, fit_beam: bool) -> Result<Physics> {
     const NUDGE: f64 = 1e-3;
     let typical = [0, 1].map(|size| {
-        let measured: Vec<f64> = rows.iter().map(|row| row.section.sizes[size]).filter(|value| !value.is_nan()).collect();
+        let measured: Vec<f64> =
+            rows.iter().map(|row| row.section.sizes[size]).filter(|value| !value.is_nan()).collect();
         measured.iter().sum::<f64>() / measured.len() as f64
     });
     let residuals = |physics: Physics| -> Result<Vec<f64>> {
@@ -77,7 +95,11 @@ pub fn fit(plate: &Plate, rows: &[Anchored], start: Physics, fit_beam: bool) -> 
     let (mut physics, mut errors, mut reach) = (start, residuals(start)?, 0.4_f64);
     for _ in 0..60 {
         let slope = |step: [f64; 2]| -> Result<Vec<f64>> {
-            Ok(residuals(moved(physics, step))?.iter().zip(&errors).map(|(after, before)| (after - before) / NUDGE).collect())
+            Ok(residuals(moved(physics, step))?
+                .iter()
+                .zip(&errors)
+                .map(|(after, before)| (after - before) / NUDGE)
+                .collect())
         };
         let first = slope([NUDGE, 0.0])?;
         let second = if fit_beam { slope([0.0, NUDGE])? } else { vec![0.0; errors.len()] };
