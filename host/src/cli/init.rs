@@ -17,6 +17,8 @@ enum Example {
     Track,
     /// A thin wall of 10 layers, from G-code
     Wall,
+    /// The temperature network of a 36-layer build
+    Field,
 }
 
 impl Arguments {
@@ -24,6 +26,7 @@ impl Arguments {
         super::print(match self.example {
             Example::Track => include_str!("../../jobs/track.toml"),
             Example::Wall => include_str!("../../jobs/wall.toml"),
+            Example::Field => include_str!("../../jobs/field.toml"),
         })
     }
 }

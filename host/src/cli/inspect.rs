@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use crate::formats::program::{self, Machine, Summary};
-use crate::formats::{files, image, model};
+use crate::formats::{files, image, model, network};
 use crate::progress::Progress;
 use crate::{Error, Result};
 
@@ -36,6 +36,9 @@ impl Arguments {
         let bytes = files::read(&self.file, program::LARGEST.max(model::LARGEST))?;
         if bytes.starts_with(&model::MAGIC) {
             return self.show(&model::from_bytes(&bytes).map_err(in_file)?.describe());
+        }
+        if bytes.starts_with(&network::MAGIC) {
+            return self.show(&network::Description::new(&network::from_bytes(&bytes).map_err(in_file)?));
         }
         if bytes.starts_with(&image::MAGIC) {
             return self.show(&image::describe(&bytes).map_err(in_file)?);

@@ -2,6 +2,7 @@
 
 pub mod cache;
 pub mod files;
+pub mod histories;
 pub mod image;
 pub mod job;
 pub mod model;

@@ -2,6 +2,7 @@
 
 mod assumptions;
 mod contents;
+pub mod field;
 mod held_out;
 mod maps;
 mod page;

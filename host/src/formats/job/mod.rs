@@ -2,6 +2,7 @@
 
 mod document;
 mod entry;
+mod field;
 mod goal;
 mod material;
 mod setup;
@@ -13,6 +14,7 @@ use std::path::Path;
 
 pub use document::{Document, Section};
 pub use entry::Entry;
+pub use field::{FieldSettings, MOST_SAMPLES, Runs};
 pub use material::material;
 pub use setup::{beam, substrate};
 pub use toolpath::{Source, ToolpathSettings};

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::Result;
 use crate::formats::table::{Column, Reader, Writer};
-use crate::formats::{files, model};
+use crate::formats::{files, model, network};
 use crate::progress::Progress;
 use crate::surrogate::{Model, Output, Prediction};
 
@@ -17,6 +17,10 @@ const BATCH: usize = 6144;
 /// Writes each point with its predictions. With `noisy`, intervals are those of a new measurement.
 pub fn predict(model: &Path, points: &Path, noisy: bool, out: &mut dyn Write, progress: &dyn Progress) -> Result<()> {
     let bytes = files::read(model, model::LARGEST)?;
+    if bytes.starts_with(&network::MAGIC) {
+        let network = network::from_bytes(&bytes).map_err(|error| error.in_file(model))?;
+        return crate::workflow::field::predict(&network, points, noisy, out, progress);
+    }
     let model = model::from_bytes(&bytes).map_err(|error| error.in_file(model))?;
     let evaluate = |points: &[f64]| Ok(columns(&model, points, noisy));
     stream(points, &model.input_names(), model.ranges(), &column_names(&model), evaluate, out, progress)

@@ -1,0 +1,104 @@
+//! Products of small matrices, which hand each finished vector to the caller while it is in a register.
+//!
+//! A library's product would pack its operands first and leave the bias and the activation to further
+//! passes. At these sizes that takes as long as the product.
+
+use fearless_simd::{f32x16, prelude::*};
+
+/// Numbers in a vector.
+pub const LANES: usize = 16;
+/// A product's rows are a multiple of this.
+pub const ROW_STEP: usize = 8;
+
+/// The size of a product of `rows × inner` and `inner × columns`, both stored row by row.
+#[derive(Clone, Copy)]
+pub struct Size {
+    pub rows: usize,
+    pub inner: usize,
+    /// A multiple of two vectors.
+    pub columns: usize,
+}
+
+/// Calls `finish` with the row, the first column and the values of each vector of `left × right`.
+/// With `TRANSPOSED`, `left` is stored as `inner × rows`.
+///
+/// Each sum runs in the order of `inner`, whatever the vectors' width.
+#[inline(always)]
+pub fn product<S: Simd, const TRANSPOSED: bool>(
+    simd: S,
+    size: Size,
+    [left, right]: [&[f32]; 2],
+    mut finish: impl FnMut(usize, usize, f32x16<S>),
+) {
+    // As many sums as the registers hold.
+    if S::f32s::LEN < LANES {
+        tiles::<S, TRANSPOSED, 4, 1>(simd, size, [left, right], &mut finish);
+    } else if size.columns == 4 * LANES {
+        tiles::<S, TRANSPOSED, 4, 4>(simd, size, [left, right], &mut finish);
+    } else {
+        tiles::<S, TRANSPOSED, ROW_STEP, 2>(simd, size, [left, right], &mut finish);
+    }
+}
+
+#[inline(always)]
+fn tiles<S: Simd, const TRANSPOSED: bool, const ROWS: usize, const VECTORS: usize>(
+    simd: S,
+    Size { rows, inner, columns }: Size,
+    [left, right]: [&[f32]; 2],
+    finish: &mut impl FnMut(usize, usize, f32x16<S>),
+) {
+    let (left, right) = (&left[..rows * inner], right[..inner * columns].chunks_exact(columns));
+    for column in (0..columns).step_by(VECTORS * LANES) {
+        for row in (0..rows).step_by(ROWS) {
+            let mut sums = [[f32x16::splat(simd, 0.0); VECTORS]; ROWS];
+            if TRANSPOSED {
+                for (factors, line) in left.chunks_exact(rows).zip(right.clone()) {
+                    let factors = &factors[row..][..ROWS];
+                    accumulate(simd, &mut sums, &line[column..], |offset| factors[offset]);
+                }
+            } else {
+                let mut lines = [left; ROWS];
+                for (offset, line) in lines.iter_mut().enumerate() {
+                    *line = &left[(row + offset) * inner..][..inner];
+                }
+                for (index, line) in (0..inner).zip(right.clone()) {
+                    accumulate(simd, &mut sums, &line[column..], |offset| lines[offset][index]);
+                }
+            }
+            for (offset, sums) in sums.iter().enumerate() {
+                for (vector, sum) in sums.iter().enumerate() {
+                    finish(row + offset, column + vector * LANES, *sum);
+                }
+            }
+        }
+    }
+}
+
+/// Adds the outer product of a column of factors and the start of `line`.
+#[inline(always)]
+fn accumulate<S: Simd, const ROWS: usize, const VECTORS: usize>(
+    simd: S,
+    sums: &mut [[f32x16<S>; VECTORS]; ROWS],
+    line: &[f32],
+    factor: impl Fn(usize) -> f32,
+) {
+    let line = &line[..VECTORS * LANES];
+    for (offset, sums) in sums.iter_mut().enumerate() {
+        let factor = f32x16::splat(simd, factor(offset));
+        for (vector, sum) in sums.iter_mut().enumerate() {
+            *sum = load(simd, line, vector * LANES).mul_add(factor, *sum);
+        }
+    }
+}
+
+/// The vector that starts at `values[at]`.
+#[inline(always)]
+pub fn load<S: Simd>(simd: S, values: &[f32], at: usize) -> f32x16<S> {
+    f32x16::from_slice(simd, &values[at..at + LANES])
+}
+
+/// Puts a vector at `values[at]`.
+#[inline(always)]
+pub fn store<S: Simd>(vector: f32x16<S>, values: &mut [f32], at: usize) {
+    vector.store_slice(&mut values[at..at + LANES]);
+}

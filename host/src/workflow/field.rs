@@ -1,1 +1,0 @@
-//! Training and using the temperature network.
