@@ -93,14 +93,14 @@ impl Build {
     }
 
     /// The state at `time` seconds.
-    #[inline]
+    #[inline(always)]
     pub fn moment(&self, time: f32) -> Moment {
-        let finished = ((time / self.period()) as u16).min(self.layers.saturating_sub(1));
-        let elapsed = (time - f32::from(finished) * self.period()).max(0.0);
+        let finished = floor(crate::bound(time / self.period(), 0.0, f32::from(self.layers) - 1.0));
+        let elapsed = (time - finished * self.period()).max(0.0);
         let lit = elapsed.min(self.pass());
-        let reversed = (self.track[1] < self.track[0]) != (self.alternates && finished % 2 == 1);
+        let reversed = (self.track[1] < self.track[0]) != (self.alternates & (finished > 2.0 * floor(finished / 2.0)));
         let direction = if reversed { -1.0 } else { 1.0 };
-        let layer = f32::from(finished) + 1.0;
+        let layer = finished + 1.0;
         let x = self.centre() + direction * (lit * self.speed - self.length() / 2.0);
         Moment { time, layer, direction, beam: [x, layer * self.layer_height], lit, dark: elapsed - lit }
     }
@@ -124,6 +124,13 @@ impl Build {
             && [self.dwell, self.lead].iter().all(|size| (0.0..f32::INFINITY).contains(size))
             && self.track.iter().all(|end| (left..=right).contains(end))
     }
+}
+
+/// For 0 to 2²³, where adding 2²³ rounds to a whole number. Unlike a cast, it joins a vector loop.
+#[inline(always)]
+fn floor(value: f32) -> f32 {
+    let nearest = value + 8_388_608.0 - 8_388_608.0;
+    if nearest > value { nearest - 1.0 } else { nearest }
 }
 
 #[cfg(test)]

@@ -31,11 +31,9 @@ impl Features {
         let [beam_x, top] = moment.beam;
         let (per_length, per_height) = (2.0 / build.length(), 2.0 / (build.height() + build.depth));
         let across = (x - build.centre()) * per_length;
-        let nine = [
-            energy / 2.0,
-            across,
-            (z + build.depth) * per_height - 1.0,
-            moment.time * (2.0 / build.duration()) - 1.0,
+        let fixed =
+            [energy / 2.0, across, (z + build.depth) * per_height - 1.0, moment.time * (2.0 / build.duration()) - 1.0];
+        let of_beam = [
             (beam_x - build.centre()) * per_length,
             top * per_height - 1.0,
             (x - beam_x) * per_length,
@@ -43,11 +41,12 @@ impl Features {
             moment.layer * (2.0 / f32::from(build.layers)) - 1.0,
         ];
         let mut features = [0.0; MOST_FEATURES];
-        features[..9].copy_from_slice(&nine);
-        match self {
-            Self::Paper if z <= 0.0 => features[4..9].fill(0.0),
-            Self::Paper => {}
-            Self::Extended => features[9..].copy_from_slice(&local(build, moment, across, [x, z])),
+        features[..4].copy_from_slice(&fixed);
+        if (self == Self::Extended) | (z > 0.0) {
+            features[4..9].copy_from_slice(&of_beam);
+        }
+        if self == Self::Extended {
+            features[9..].copy_from_slice(&local(build, moment, across, [x, z]));
         }
         features
     }
@@ -58,36 +57,37 @@ impl Features {
 fn local(build: &Build, moment: &Moment, across: f32, [x, z]: [f32; 2]) -> [f32; 15] {
     let per_scale = 1.0 / build.scale();
     let behind = (moment.beam[0] - x) * moment.direction * per_scale;
+    let behind_front = behind + build.lead * per_scale;
     let below = ((moment.beam[1] - z) * per_scale).max(0.0);
-    let [lit, dark] = [moment.lit, moment.dark].map(|time| time * (build.speed * per_scale));
-    let age = (behind + build.lead * per_scale).max(0.0).min(lit) + dark;
+    let (lit, dark) = (moment.lit * (build.speed * per_scale), moment.dark * (build.speed * per_scale));
     let inside_end = (1.0 - across.abs()) * (build.length() / 2.0 * per_scale);
-    let under_layer = below - build.layer_height * per_scale;
-    let radius_squared = behind * behind + below * below;
-    // Each is `value / (|value| + knee)`: steep within a knee of 0, and level far from it.
-    let mut features = [0.0; 15];
-    let steps = [
-        (behind, 1.5),
-        (behind + build.lead * per_scale, 1.0),
-        (behind + dark, 6.0),
-        (below, 1.0),
-        (below, 5.0),
-        (under_layer, 0.5),
-        (lit, 2.0),
-        (dark, 1.5),
-        (dark, 20.0),
-        (age, 1.0),
-        (radius_squared + 4.0 * dark, 6.0),
-        (z * per_scale, 2.0),
-        (inside_end, 2.0),
-        (moment.layer - 1.0, 3.0),
-    ];
-    const ONE_SIDED: [bool; 14] =
-        [false, false, false, true, true, false, true, true, true, true, true, false, false, true];
-    for ((feature, (value, knee)), one_sided) in features.iter_mut().zip(steps).zip(ONE_SIDED) {
-        let step = value / (value.abs() + knee);
-        *feature = if one_sided { 2.0 - 3.0 * step } else { 1.5 * step };
-    }
-    features[14] = across * moment.direction;
-    features
+    [
+        step(behind, 1.5),
+        step(behind_front, 1.0),
+        step(behind + dark, 6.0),
+        decay(below, 1.0),
+        decay(below, 5.0),
+        step(below - build.layer_height * per_scale, 0.5),
+        decay(lit, 2.0),
+        decay(dark, 1.5),
+        decay(dark, 20.0),
+        decay(behind_front.max(0.0).min(lit) + dark, 1.0),
+        decay(behind * behind + below * below + 4.0 * dark, 6.0),
+        step(z * per_scale, 2.0),
+        step(inside_end, 2.0),
+        decay(moment.layer - 1.0, 3.0),
+        across * moment.direction,
+    ]
+}
+
+/// From -1.5 to 1.5: steep within `knee` of 0, and level far from it.
+#[inline(always)]
+fn step(value: f32, knee: f32) -> f32 {
+    1.5 * value / (value.abs() + knee)
+}
+
+/// From 2 at 0 down to -1, and half way at `knee`.
+#[inline(always)]
+fn decay(value: f32, knee: f32) -> f32 {
+    3.0 * knee / (value + knee) - 1.0
 }

@@ -1,6 +1,5 @@
 //! A trained network on the host: the same function as core's, many points at a time.
 
-use fearless_simd::{Level, dispatch};
 use meltmap_core::network::{Header, Query};
 use rayon::prelude::*;
 
@@ -59,22 +58,10 @@ impl Thermometer<'_> {
         let Model { header, parameters } = self.model;
         self.temperatures.clear();
         for block in queries.chunks(BLOCK) {
-            fill(header, block, &mut self.pass);
+            self.pass.present(header, block);
             let outputs = self.pass.outputs(parameters, block.len());
             self.temperatures.extend(outputs.iter().map(|output| header.offset + header.gain * output));
         }
         &self.temperatures
-    }
-}
-
-/// Gives `pass` the features of at most a block of queries.
-pub(super) fn fill(header: &Header, queries: &[Query], pass: &mut Pass) {
-    dispatch!(Level::new(), _ => fill_rows(*header, queries, pass));
-}
-
-#[inline(always)]
-fn fill_rows(header: Header, queries: &[Query], pass: &mut Pass) {
-    for (sample, query) in queries.iter().enumerate() {
-        pass.set(sample, &header.features(&header.build.moment(query.time), query.energy, query.place));
     }
 }

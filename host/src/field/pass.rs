@@ -1,7 +1,7 @@
 //! The network on a block of samples that stays in the cache: forwards, and backwards for the gradient.
 
 use fearless_simd::{Level, dispatch, f32x16, prelude::*};
-use meltmap_core::network::{MOST_FEATURES, Shape};
+use meltmap_core::network::{Features, Header, MOST_FEATURES, Query, Shape};
 
 use super::aligned::Aligned;
 use super::product::{LANES, ROW_STEP, Size, load, product, store};
@@ -12,7 +12,7 @@ pub const BLOCK: usize = 128;
 /// One thread's working memory.
 pub struct Pass {
     shape: Shape,
-    /// The inputs of each layer, sample by sample. The first are the features.
+    /// The inputs of each layer. The features come first, one after another; the rest go sample by sample.
     inputs: Vec<Aligned>,
     /// For each hidden unit, its activation's slope, and later the loss's derivative by its sum.
     slopes: Vec<Aligned>,
@@ -24,20 +24,23 @@ impl Pass {
     pub fn new(shape: Shape) -> Self {
         Self {
             shape,
-            inputs: (0..=shape.depth).map(|layer| Aligned::zeros(BLOCK * shape.inputs(layer))).collect(),
+            inputs: (0..=shape.depth)
+                .map(|layer| Aligned::zeros(BLOCK * shape.inputs(layer).max(MOST_FEATURES)))
+                .collect(),
             slopes: Vec::new(),
             outputs: [0.0; BLOCK],
         }
     }
 
-    /// Sets the features of one sample of the block.
-    #[inline(always)]
-    pub fn set(&mut self, sample: usize, features: &[f32; MOST_FEATURES]) {
-        let count = self.shape.inputs(0);
-        let row = &mut self.inputs[0][sample * count..][..count];
-        for (group, features) in row.as_chunks_mut::<ROW_STEP>().0.iter_mut().zip(features.as_chunks().0) {
-            *group = *features;
-        }
+    /// Sets the features of the block's first samples.
+    pub fn present(&mut self, header: &Header, queries: &[Query]) {
+        let columns = self.inputs[0].as_chunks_mut().0.first_chunk_mut().expect("there is room for every feature");
+        // With the set a constant, each loop has no branches.
+        let with = |features| Header { shape: Shape { features, ..header.shape }, ..*header };
+        dispatch!(Level::new(), _ => match header.shape.features {
+            Features::Paper => tabulate(with(Features::Paper), queries, columns),
+            Features::Extended => tabulate(with(Features::Extended), queries, columns),
+        });
     }
 
     /// The outputs for the first `count` samples.
@@ -67,12 +70,17 @@ impl Pass {
         let Shape { depth, width, .. } = self.shape;
         let [zero, one] = [f32x16::splat(simd, 0.0), f32x16::splat(simd, 1.0)];
         for layer in 0..depth {
-            let size = Size { rows, inner: self.shape.inputs(layer), columns: width };
+            let size = Size {
+                rows,
+                inner: self.shape.inputs(layer),
+                columns: width,
+                transposed: (layer == 0).then_some(BLOCK),
+            };
             let (weights, biases) = parameters[self.shape.start(layer)..].split_at(size.inner * width);
             let (before, after) = self.inputs.split_at_mut(layer + 1);
             let activations = &mut *after[0];
             let slopes = if SLOPES { &mut *self.slopes[layer] } else { &mut [] };
-            product::<S, false>(
+            product(
                 simd,
                 size,
                 [&before[layer], weights],
@@ -124,9 +132,9 @@ impl Pass {
             let (earlier, own) = self.slopes.split_at_mut(layer);
             let (errors, rows) = (&*own[0], self.shape.inputs(layer));
             let (by_weight, by_bias) = gradient[self.shape.start(layer)..].split_at_mut(rows * width);
-            product::<S, true>(
+            product(
                 simd,
-                Size { rows, inner: BLOCK, columns: width },
+                Size { rows, inner: BLOCK, columns: width, transposed: (layer > 0).then_some(rows) },
                 [&self.inputs[layer], errors],
                 #[inline(always)]
                 |row, column, sum| store(sum, by_weight, row * width + column),
@@ -140,13 +148,25 @@ impl Pass {
                 store(sums[1], by_bias, unit + LANES);
             }
             let Some(slopes) = earlier.last_mut().map(|slopes| &mut **slopes) else { break };
-            product::<S, false>(
+            product(
                 simd,
-                Size { rows: BLOCK, inner: width, columns: width },
+                Size { rows: BLOCK, inner: width, columns: width, transposed: None },
                 [errors, &transposed[self.shape.start(layer)..]],
                 #[inline(always)]
                 |row, column, sum| store(sum * load(simd, slopes, row * width + column), slopes, row * width + column),
             );
+        }
+    }
+}
+
+/// Core's own formulas, inlined into a vector loop.
+#[inline(always)]
+fn tabulate(header: Header, queries: &[Query], columns: &mut [[f32; BLOCK]; MOST_FEATURES]) {
+    for sample in 0..queries.len().min(BLOCK) {
+        let Query { energy, place, time } = queries[sample];
+        let features = header.features(&header.build.moment(time), energy, place);
+        for feature in 0..MOST_FEATURES {
+            columns[feature][sample] = features[feature];
         }
     }
 }
@@ -183,7 +203,6 @@ fn transpose_squares<S: Simd>(simd: S, shape: Shape, parameters: &[f32], transpo
 
 #[cfg(test)]
 mod tests {
-    use meltmap_core::network::Features;
     use rand::{RngExt, SeedableRng};
 
     use super::*;
@@ -213,7 +232,7 @@ mod tests {
                 std::array::from_fn(|_| std::array::from_fn(|_| random.random_range(-3.0..3.0)));
             let targets = std::array::from_fn(|_| random.random_range(-1.0..1.0));
             let mut pass = Pass::new(shape);
-            rows.iter().enumerate().for_each(|(sample, row)| pass.set(sample, row));
+            pass.inputs[0].iter_mut().enumerate().for_each(|(at, input)| *input = rows[at % BLOCK][at / BLOCK]);
             let exact: Vec<f64> = parameters.iter().map(|&value| value.into()).collect();
             for (output, row) in pass.outputs(&parameters, 13).iter().zip(&rows) {
                 assert!((f64::from(*output) - reference(shape, &exact, row)).abs() < 1e-4);

@@ -10,21 +10,22 @@ pub const LANES: usize = 16;
 /// A product's rows are a multiple of this.
 pub const ROW_STEP: usize = 8;
 
-/// The size of a product of `rows × inner` and `inner × columns`, both stored row by row.
+/// The size of a product of `rows × inner` and `inner × columns`, each stored row by row unless it says otherwise.
 #[derive(Clone, Copy)]
 pub struct Size {
     pub rows: usize,
     pub inner: usize,
     /// A multiple of two vectors.
     pub columns: usize,
+    /// If the left matrix is stored column by column, the distance from one to the next.
+    pub transposed: Option<usize>,
 }
 
 /// Calls `finish` with the row, the first column and the values of each vector of `left × right`.
-/// With `TRANSPOSED`, `left` is stored as `inner × rows`.
 ///
 /// Each sum runs in the order of `inner`, whatever the vectors' width.
 #[inline(always)]
-pub fn product<S: Simd, const TRANSPOSED: bool>(
+pub fn product<S: Simd>(
     simd: S,
     size: Size,
     [left, right]: [&[f32]; 2],
@@ -32,27 +33,27 @@ pub fn product<S: Simd, const TRANSPOSED: bool>(
 ) {
     // As many sums as the registers hold.
     if S::f32s::LEN < LANES {
-        tiles::<S, TRANSPOSED, 4, 1>(simd, size, [left, right], &mut finish);
+        tiles::<S, 4, 1>(simd, size, [left, right], &mut finish);
     } else if size.columns == 4 * LANES {
-        tiles::<S, TRANSPOSED, 4, 4>(simd, size, [left, right], &mut finish);
+        tiles::<S, 4, 4>(simd, size, [left, right], &mut finish);
     } else {
-        tiles::<S, TRANSPOSED, ROW_STEP, 2>(simd, size, [left, right], &mut finish);
+        tiles::<S, ROW_STEP, 2>(simd, size, [left, right], &mut finish);
     }
 }
 
 #[inline(always)]
-fn tiles<S: Simd, const TRANSPOSED: bool, const ROWS: usize, const VECTORS: usize>(
+fn tiles<S: Simd, const ROWS: usize, const VECTORS: usize>(
     simd: S,
-    Size { rows, inner, columns }: Size,
+    Size { rows, inner, columns, transposed }: Size,
     [left, right]: [&[f32]; 2],
     finish: &mut impl FnMut(usize, usize, f32x16<S>),
 ) {
-    let (left, right) = (&left[..rows * inner], right[..inner * columns].chunks_exact(columns));
+    let right = right[..inner * columns].chunks_exact(columns);
     for column in (0..columns).step_by(VECTORS * LANES) {
         for row in (0..rows).step_by(ROWS) {
             let mut sums = [[f32x16::splat(simd, 0.0); VECTORS]; ROWS];
-            if TRANSPOSED {
-                for (factors, line) in left.chunks_exact(rows).zip(right.clone()) {
+            if let Some(stride) = transposed {
+                for (factors, line) in left.chunks_exact(stride).zip(right.clone()) {
                     let factors = &factors[row..][..ROWS];
                     accumulate(simd, &mut sums, &line[column..], |offset| factors[offset]);
                 }

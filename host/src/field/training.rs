@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::adam::Adam;
 use super::aligned::Aligned;
-use super::model::{Model, fill};
+use super::model::Model;
 use super::pass::{BLOCK, Pass, transpose};
 use super::samples::{Block, Samples, query};
 use crate::{Error, Result};
@@ -143,7 +143,7 @@ impl Training {
 
 /// Gives a block's features to `pass`, and returns the outputs wanted.
 fn present(header: &Header, block: &Block, pass: &mut Pass) -> [f32; BLOCK] {
-    fill(header, &block.each_ref().map(|(energy, sample)| query(*energy, sample)), pass);
+    pass.present(header, &block.each_ref().map(|(energy, sample)| query(*energy, sample)));
     block.each_ref().map(|(_, sample)| (sample.temperature - header.offset) / header.gain)
 }
 

@@ -212,12 +212,12 @@ fn network(field: &Section, seed: u64) -> Result<(network::Shape, Sampling, Regi
     let sets = [("extended", Features::Extended), ("paper", Features::Paper)];
     let shape = network::Shape {
         features: section.optional("features", |entry| entry.choice(&sets))?.unwrap_or(Features::Extended),
-        depth: count(&section, "hidden_layers", 1..=MOST_DEPTH as u64, 4)?,
-        width: multiple("width", WIDTH_STEP, MOST_WIDTH, 64)?,
+        depth: count(&section, "hidden_layers", 1..=MOST_DEPTH as u64, 6)?,
+        width: multiple("width", WIDTH_STEP, MOST_WIDTH, 32)?,
     };
     let sampling = Sampling {
         validation_share: number("validation_share", 0.01..=0.7, 0.1)? as f32,
-        pool_share: number("pool_share", 0.0..=0.9, 0.25)? as f32,
+        pool_share: number("pool_share", 0.0..=0.9, 0.15)? as f32,
         seed,
     };
     let batch = multiple("batch", BLOCK, 8192, 512)?;
@@ -226,7 +226,7 @@ fn network(field: &Section, seed: u64) -> Result<(network::Shape, Sampling, Regi
         steps_per_epoch: count(&section, "samples_per_epoch", 1..=1_000_000_000, 1_000_000)?.div_ceil(batch) as u64,
         epochs: count(&section, "epochs", 1..=10_000, 100)?,
         patience: count(&section, "patience", 1..=10_000, 30)?,
-        learning_rate: number("learning_rate", 1e-6..=0.1, 0.004)?,
+        learning_rate: number("learning_rate", 1e-6..=0.1, 0.008)?,
     };
     Ok((shape, sampling, regimen))
 }
