@@ -19,6 +19,8 @@ enum Example {
     Wall,
     /// The temperature network of a 36-layer build
     Field,
+    /// The repair of a preheated blade tip, with arcs and a thin trailing edge
+    Tip,
 }
 
 impl Arguments {
@@ -27,6 +29,7 @@ impl Arguments {
             Example::Track => include_str!("../../jobs/track.toml"),
             Example::Wall => include_str!("../../jobs/wall.toml"),
             Example::Field => include_str!("../../jobs/field.toml"),
+            Example::Tip => include_str!("../../jobs/tip.toml"),
         })
     }
 }

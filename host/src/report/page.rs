@@ -53,6 +53,12 @@ struct Page<'a> {
     image: Option<Description>,
 }
 
+impl Page<'_> {
+    fn met(&self) -> bool {
+        self.report.summary.shortfall.is_none()
+    }
+}
+
 /// The page.
 pub fn render(report: &Report) -> String {
     let (aim, target, plan_sections) = match &report.plan {

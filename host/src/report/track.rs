@@ -16,13 +16,15 @@ pub fn section(target: &TrackTarget, schedule: &Schedule, replayed: &[[f64; 2]],
     let over_time = |title: &str, label: &str| Chart::new(title, "Time (s)", label);
     let of_knots = |chart: Chart, value: fn(&Knot) -> f64| {
         plans().fold(chart, |chart, (name, schedule, _)| {
-            chart.line(name, schedule.knots().iter().map(|knot| [knot.time, value(knot)]))
+            let points = schedule.knots().iter().map(|knot| [knot.time, value(knot)]);
+            draw(chart, name, points)
         })
     };
     let of_depths = |chart: Chart, from: f64, zero: f64| {
         let chart = plans().fold(chart, |chart, (name, _, depths)| {
             let shown = depths.iter().filter(|[time, _]| *time >= from);
-            chart.line(name, shown.map(|&[time, depth]| [time, (depth - zero) * 1e3]))
+            let points = shown.map(|&[time, depth]| [time, (depth - zero) * 1e3]);
+            draw(chart, name, points)
         });
         let [low, high] = [-1.0, 1.0].map(|side| (target.depth - zero + side * target.tolerance) * 1e3);
         chart.band("Tolerance", [target.settle, schedule.duration()].map(|time| [time, low, high]))
@@ -42,4 +44,9 @@ pub fn section(target: &TrackTarget, schedule: &Schedule, replayed: &[[f64; 2]],
                 .y_range([-reach, reach]),
         ],
     }
+}
+
+/// The baseline is dashed, so that the plan shows through where they agree.
+fn draw(chart: Chart, name: &str, points: impl Iterator<Item = [f64; 2]>) -> Chart {
+    if name == PLANNED { chart.line(name, points) } else { chart.dashed(name, points) }
 }

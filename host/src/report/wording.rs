@@ -11,14 +11,15 @@ pub fn length(metres: f64) -> String {
     format!("{} mm", figure(metres * 1e3, 4))
 }
 
-/// An error in metres, as millimetres with their unit.
+/// An error in metres, as millimetres with their unit. Digits far below a micrometre mean nothing.
 pub fn error(metres: f64) -> String {
-    format!("{} mm", figure(metres * 1e3, 3))
+    let digits = 1 + usize::from(metres >= 1e-7) + usize::from(metres >= 1e-5);
+    format!("{} mm", figure(metres * 1e3, digits))
 }
 
 /// In kelvin, then in degrees Celsius.
 pub fn temperature(kelvin: f64) -> String {
-    format!("{} K ({:.0} °C)", figure(kelvin, 5), kelvin - 273.15)
+    format!("{}\u{a0}K ({:.0}\u{a0}°C)", figure(kelvin, 5), kelvin - 273.15)
 }
 
 /// What a column's name says: `speed_mm_s` is speed in mm/s.

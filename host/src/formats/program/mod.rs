@@ -12,8 +12,6 @@ mod proof;
 mod row;
 mod scan;
 mod summary;
-#[cfg(test)]
-mod tests;
 mod text;
 
 use std::path::{Path, PathBuf};

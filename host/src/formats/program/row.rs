@@ -18,7 +18,7 @@ pub struct Row<'a> {
 impl<'a> Row<'a> {
     pub fn new(line: Line<'a>) -> Self {
         let code = line.content.split(|&byte| byte == b'#').next().unwrap_or_default();
-        // Between semicolons, a comma is a decimal mark.
+        // Between semicolons a comma is a decimal mark, which is refused and not split at.
         let separators: &[u8] = if code.contains(&b';') { b" \t;\x1a" } else { b" \t,\x1a" };
         let (mut fields, mut count, mut start) = (Vec::with_capacity(MOST_FIELDS), 0, 0);
         for field in code.split(|byte| separators.contains(byte)) {

@@ -30,7 +30,7 @@ enum Entry {
 fn walk(bytes: &[u8], first_line: usize, form: Form, mut visit: impl FnMut(&Row, Entry) -> Result<()>) -> Result<()> {
     let (mut at, mut started, mut counted) = ([0.0; 3], false, false);
     for row in lines(bytes, first_line).map(Row::new) {
-        if row.count() == 0 || (!started && row.is_heading()) {
+        if row.count() == 0 || row.field(0) == b"SCAN_PATH_END" || (!started && row.is_heading()) {
             visit(&row, Entry::Nothing)?;
             continue;
         }

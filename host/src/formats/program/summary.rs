@@ -13,7 +13,7 @@ use crate::process::Move;
 use crate::{Error, Result};
 
 /// A summary takes no memory for its moves, so this only bounds its time.
-const MOST_MOVES: usize = 100_000_000;
+const MOST_MOVES: usize = 40_000_000;
 
 /// What a program holds. Times are at programmed feed, with rapids taking none.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]

@@ -140,7 +140,8 @@ impl Canvas<'_> {
                     && taken.iter().all(|other| (other[0] - x).abs() > 42.0 || (other[1] - y).abs() > 16.0)
             };
             let room: Vec<_> = loops.iter().flatten().filter(has_room).collect();
-            if let Some(&&place) = room.get(room.len() / 2) {
+            // Labels would hide a map of many islands.
+            if let Some(&&place) = room.get(room.len() / 2).filter(|_| loops.len() == 1) {
                 let _ = write!(labels, r#"<text x="{}" y="{}">{text}</text>"#, short(place[0]), short(place[1] + 4.0));
                 taken.push(place);
             }

@@ -1,17 +1,20 @@
 //! A machine profile: how one machine's G-code switches, powers and pauses the laser.
 
 use super::pattern::Pattern;
+use super::token::{self, Token};
 use crate::Result;
 use crate::formats::job::{Document, Entry, Section};
 use crate::formats::program::dynamics::Dynamics;
+use crate::formats::program::text::{Line, lines};
 
-const KEYS: [&str; 22] = [
+const KEYS: [&str; 23] = [
     "beam_on",
     "beam_on_scaled",
     "beam_off",
     "beam_on_is_optional",
     "power",
     "power_on_move",
+    "power_on_move_needs",
     "power_change",
     "power_waits_for_beam_on",
     "power_decimals",
@@ -40,6 +43,7 @@ pub struct Dialect {
     pub beam_on_is_optional: bool,
     pub power: Vec<Pattern>,
     pub power_on_move: bool,
+    pub power_on_move_needs: Vec<Pattern>,
     pub power_change: String,
     pub power_waits_for_beam_on: bool,
     pub power_decimals: Option<usize>,
@@ -82,6 +86,7 @@ impl Dialect {
             beam_off: commands("beam_off")?,
             beam_on_is_optional: flag("beam_on_is_optional", false)?,
             power_on_move: flag("power_on_move", false)?,
+            power_on_move_needs: commands("power_on_move_needs")?,
             power_waits_for_beam_on: flag("power_waits_for_beam_on", false)?,
             power_decimals: get("power_decimals")
                 .map(|entry| entry.whole(0..=6))
@@ -118,9 +123,32 @@ impl Dialect {
         Ok(dialect)
     }
 
+    /// Whether any line of `program` has one of `commands`.
+    pub fn is_used<'a>(&self, program: &[u8], commands: impl Iterator<Item = &'a Pattern>) -> bool {
+        let (commands, mut tokens): (Vec<_>, _) = (commands.collect(), Vec::new());
+        lines(program, 1).any(|Line { content, .. }| {
+            self.split(content, &mut tokens).is_ok() && commands.iter().any(|command| command.occurs(content, &tokens))
+        })
+    }
+
     /// Whether `command` acts only when the next move starts.
     pub fn waits(&self, command: &Pattern) -> bool {
         self.waits_for_move.iter().any(|waiting| command.includes(waiting))
+    }
+
+    /// Splits a line. What follows an ignored command with `*`, such as the text of a message, makes no tokens.
+    pub fn split(&self, line: &[u8], tokens: &mut Vec<Token>) -> Result<Option<&Pattern>> {
+        let outcome = token::split(line, self.exponents, tokens);
+        let laser = || self.power.iter().chain(&self.beam_on).chain(&self.beam_on_scaled).chain(&self.beam_off);
+        let found = self.ignore.iter().filter(|pattern| pattern.takes_rest);
+        let found = found.filter_map(|pattern| Some((pattern.start(line, tokens)?, pattern)));
+        match found.min_by_key(|&(start, _)| start) {
+            Some((start, pattern)) if !laser().any(|command| command.includes(pattern)) => {
+                tokens.truncate(start);
+                Ok(Some(pattern))
+            }
+            _ => outcome.map(|()| None),
+        }
     }
 
     /// The commands that switch the beam on, each with whether power then follows speed.

@@ -6,9 +6,9 @@ use super::laser::Laser;
 use super::modes::{Axes, Modes, NO_JUMPS, Requests};
 use super::motion::{AXES, Motion, Position, Words};
 use super::pattern::Capture;
-use super::token::{self, Kind, Token};
+use super::token::{Kind, Token};
 use crate::formats::program::Notes;
-use crate::formats::program::text::{Line, lines, quoted};
+use crate::formats::program::text::{Line, quoted};
 use crate::{Error, Result};
 
 /// What a line does that takes time or moves the beam.
@@ -50,17 +50,12 @@ pub struct Interpreter<'a> {
 impl<'a> Interpreter<'a> {
     /// The machine before the first line of `program`.
     pub fn new(dialect: &'a Dialect, program: &[u8]) -> Self {
-        let mut tokens = Vec::new();
-        let switches_on = |line: Line| {
-            token::split(line.content, dialect.exponents, &mut tokens).is_ok()
-                && dialect.switches().any(|(on, _)| on.occurs(line.content, &tokens))
-        };
-        let by_power =
-            dialect.beam_off.is_empty() || (dialect.beam_on_is_optional && !lines(program, 1).any(switches_on));
+        let switches_on = || dialect.is_used(program, dialect.switches().map(|(on, _)| on));
+        let by_power = dialect.beam_off.is_empty() || (dialect.beam_on_is_optional && !switches_on());
         let laser = Laser::new(dialect, by_power);
         Self {
             dialect,
-            tokens,
+            tokens: Vec::new(),
             modes: Modes::default(),
             laser,
             position: [0.0; 10],
@@ -77,14 +72,16 @@ impl<'a> Interpreter<'a> {
 
     fn obey(&mut self, Line { number, content, .. }: Line, notes: &mut Notes) -> Result<Block> {
         let dialect = self.dialect;
-        let split = token::split(content, dialect.exponents, &mut self.tokens);
+        let split = dialect.split(content, &mut self.tokens);
         if self.ended {
             if self.tokens.iter().any(|token| matches!(token.kind, Kind::Word(b'G' | b'X' | b'Y' | b'Z'))) {
                 notes.warn(number, "this comes after the program's end, so it is never run");
             }
             return Ok(Block::default());
         }
-        split?;
+        if let Some(ignored) = split? {
+            notes.pass_over(&ignored.text);
+        }
         let mut dwell = None;
         let power_word = self.laser.obey(content, &mut self.tokens, |tokens| {
             dwell = take_dwell(dialect, tokens);
@@ -208,7 +205,16 @@ impl<'a> Interpreter<'a> {
             }
             notes.warn(line, "the program stops for the operator; the stop is simulated as taking no time");
         }
+        if dialect.greatest_power.is_some_and(|greatest| block.power > greatest) {
+            notes.warn(line, "the power is above the profile's greatest_power; it is simulated as written");
+        }
         match block.action {
+            Action::Move(_) if block.power > 0.0 && requests.at_feed && self.modes.motion != Some(0) => {
+                return Err(Error::input("the beam is on in a move to a machine position (G53), which is not known"));
+            }
+            Action::Dwell(..) if block.power > 0.0 && self.laser.waits_to_go_off() => {
+                notes.warn(line, "the beam is on in this dwell, since the command to switch it off waits for the next move");
+            }
             Action::Move(motion @ Motion { feed: None, .. }) => {
                 let fires = std::mem::take(&mut block.power) > 0.0 && dialect.rapids_fire;
                 if fires && motion.length() > 0.0 {
@@ -247,6 +253,10 @@ impl<'a> Interpreter<'a> {
 /// If the line has G4, marks it and its length as used.
 fn take_dwell(dialect: &Dialect, tokens: &mut [Token]) -> Option<Result<Action>> {
     tokens.iter_mut().find(|token| token.kind == Kind::Word(b'G') && token.value == Some(4.0))?.used = true;
+    if tokens.iter().all(|token| token.used || matches!(token.kind, Kind::Comment | Kind::Word(b'N'))) {
+        // With no length, it only waits for the axes to stop.
+        return Some(Ok(Action::Dwell(0.0, b'P', 1.0)));
+    }
     let found = dialect.dwell.iter().find_map(|&(letter, per_second)| {
         let token = tokens.iter_mut().find(|token| token.kind == Kind::Word(letter) && !token.used)?;
         token.used = true;

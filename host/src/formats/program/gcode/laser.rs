@@ -118,6 +118,11 @@ impl<'a> Laser<'a> {
         self.commanded.gate
     }
 
+    /// Whether a command that darkens the beam is waiting for a move.
+    pub fn waits_to_go_off(&self) -> bool {
+        self.at_rest() > 0.0 && !(self.commanded.gate && self.commanded.power > 0.0)
+    }
+
     /// Whether the beam is off at rest, with no command waiting to switch it on.
     pub fn is_idle(&self) -> bool {
         self.at_rest() == 0.0 && !(self.commanded.gate && !self.commanded.scaled && self.commanded.power > 0.0)

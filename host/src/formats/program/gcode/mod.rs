@@ -48,5 +48,11 @@ pub fn read(bytes: &[u8], first_line: usize, dialect: &Dialect, path: &mut PathB
             }
         }
     }
+    if let Some(needed) = dialect.power_on_move_needs.first()
+        && !dialect.is_used(bytes, dialect.power_on_move_needs.iter())
+    {
+        let warning = format!("the program has no {}; without it the machine ignores the power on a move", needed.text);
+        path.notes.warn(first_line, &warning);
+    }
     Ok(())
 }

@@ -52,6 +52,8 @@ pub struct Requests {
     pub axes: Axes,
     /// Whether it has G0, G1, G2 or G3 itself.
     pub names_motion: bool,
+    /// Whether it goes to a machine position in the current motion mode, and not always as a rapid.
+    pub at_feed: bool,
     pub changes_frame: bool,
     pub pauses: bool,
     pub ends: bool,
@@ -94,7 +96,7 @@ impl Modes {
             (b'G', code @ (901 | 911)) => self.absolute_centres = code == 901,
             (b'M', code @ (820 | 830)) => self.relative_wire = code == 830,
             (b'G', 280 | 300 | 530) => {
-                requests.axes = Axes::Leave;
+                (requests.axes, requests.at_feed) = (Axes::Leave, number == 53.0);
                 requests.take(b"P");
             }
             (b'G', 920) => requests.axes = Axes::Rename,

@@ -35,8 +35,8 @@ pub struct Pattern {
     /// As the profile has it.
     pub text: String,
     parts: Vec<Part>,
-    /// Whether it ends in `*`, and so takes the whole line.
-    takes_line: bool,
+    /// Whether it ends in `*`, and so takes the rest of the line.
+    pub takes_rest: bool,
 }
 
 /// A number that `{}` matched.
@@ -81,7 +81,7 @@ impl Pattern {
         (!parts.is_empty() && found.count() == captures).then(|| Self {
             text: text.into(),
             parts,
-            takes_line: body.is_some(),
+            takes_rest: body.is_some(),
         })
     }
 
@@ -114,10 +114,16 @@ impl Pattern {
             token.used = true;
             captured = captured.or(capture);
         }
-        if self.takes_line {
-            tokens.iter_mut().for_each(|token| token.used = true);
+        if self.takes_rest {
+            let start = self.start(line, tokens)?;
+            tokens[start..].iter_mut().for_each(|token| token.used = true);
         }
         Some(captured)
+    }
+
+    /// The index of the command's first token, if the line has the command.
+    pub fn start(&self, line: &[u8], tokens: &[Token]) -> Option<usize> {
+        self.occurs(line, tokens).then(|| tokens.iter().position(|token| self.parts[0].fit(line, token).is_some()))?
     }
 }
 

@@ -1,10 +1,13 @@
 //! Reading files under a size limit, and writing them whole or not at all.
 
-use std::fs::File;
-use std::io::{self, BufWriter, Read, Write};
-use std::path::{Path, PathBuf};
+mod draft;
+mod unnamed;
 
-use tempfile::TempPath;
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+pub use draft::Draft;
 
 use crate::{Error, Result};
 
@@ -73,68 +76,6 @@ pub fn same_file(first: &Path, second: &Path) -> bool {
 /// The error for output that the system will not take.
 pub fn unwritable(path: &Path, source: io::Error) -> Error {
     Error::Write { file: path.to_owned(), source }
-}
-
-/// A buffered file that takes its name on [`Draft::commit`], and vanishes if it is dropped first.
-pub struct Draft {
-    out: BufWriter<File>,
-    /// Absent for a device or a pipe, which must not be replaced.
-    temporary: Option<TempPath>,
-    path: PathBuf,
-}
-
-impl Draft {
-    /// Starts a file that will replace `path`, or what `path` links to.
-    pub fn new(path: &Path) -> Result<Self> {
-        Self::start(path).map_err(|source| unwritable(path, source))
-    }
-
-    /// A draft that holds `bytes` on the disk. Make several, then commit them all, and a full disk
-    /// replaces none.
-    pub fn holding(path: &Path, bytes: impl AsRef<[u8]>) -> Result<Self> {
-        let mut draft = Self::new(path)?;
-        draft.write_all(bytes.as_ref()).and_then(|()| draft.flush()).map_err(|source| unwritable(path, source))?;
-        Ok(draft)
-    }
-
-    fn start(path: &Path) -> io::Result<Self> {
-        let existing = path.metadata().ok();
-        if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
-            return Ok(Self { out: BufWriter::new(File::create(path)?), temporary: None, path: path.to_owned() });
-        }
-        let path = if path.is_symlink() && existing.is_some() { path.canonicalize()? } else { path.to_owned() };
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        // `tempfile_in` would make it private to its owner.
-        let made = tempfile::Builder::new().prefix(".draft-").make_in(folder, |name| File::create_new(name))?;
-        let (file, temporary) = made.into_parts();
-        if let Some(metadata) = existing {
-            file.set_permissions(metadata.permissions())?;
-        }
-        Ok(Self { out: BufWriter::with_capacity(1 << 16, file), temporary: Some(temporary), path })
-    }
-
-    /// Puts the finished file in place.
-    pub fn commit(self) -> Result<()> {
-        let Self { mut out, temporary, path } = self;
-        let finish = || {
-            out.flush()?;
-            let Some(temporary) = temporary else { return Ok(()) };
-            out.get_ref().sync_data()?;
-            drop(out);
-            Ok(temporary.persist(&path)?)
-        };
-        finish().map_err(|source| unwritable(&path, source))
-    }
-}
-
-impl Write for Draft {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.out.write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.out.flush()
-    }
 }
 
 #[cfg(test)]

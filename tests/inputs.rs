@@ -1,1 +1,0 @@
-//! `init`, `inspect`, and files as people save them.

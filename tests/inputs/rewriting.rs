@@ -1,0 +1,128 @@
+//! The very bytes of planned programs.
+
+use meltmap::formats::program::{Changes, lsr};
+use meltmap::process::goal::Limits;
+use meltmap::process::{Beam, PowerStep, Profile};
+
+use super::dialects::{assert_near, figures, read, read_scaled};
+
+const POWER_ONLY: Changes = Changes {
+    steps: &[],
+    feed_factors: &[],
+    dwells: &[],
+    power: [0.0, 1000.0],
+    limits: Limits { slew: None, latency: 0.0, power_step: None, shortest_block: 0.0, max_dwell: 0.0 },
+};
+
+/// The program with `powers` in equal shares of its beam-on path.
+fn planned(machine: &str, text: &[u8], powers: &[f64], changes: Changes) -> Vec<u8> {
+    let program = read_scaled(machine, text, 2.0).unwrap();
+    let share = program.toolpath.beam_on_length() / powers.len() as f64;
+    let (mut steps, mut done) = (Vec::new(), 0.0);
+    for (index, step) in program.toolpath.moves.iter().enumerate().filter(|(_, step)| step.beam_on()) {
+        while steps.len() < powers.len() && steps.len() as f64 * share < done + step.length - 1e-12 {
+            let fraction = ((steps.len() as f64 * share - done) / step.length).max(0.0);
+            steps.push(PowerStep { index, fraction, power: powers[steps.len()] });
+        }
+        done += step.length;
+    }
+    program.rewrite(&Changes { steps: &steps, ..changes }).unwrap().bytes
+}
+
+#[test]
+fn only_powers_change_and_moves_split() {
+    for (machine, original, expected) in [
+        (
+            "grbl",
+            &b"\xef\xbb\xbf%\r\nn1 g0x0y0z1\r\nn2 m3s400 (20\xb0C)\r\nn3 g1x9.000 f480 ; wall\r\nM5"[..],
+            &b"\xef\xbb\xbf%\r\nn1 g0x0y0z1\r\nn2 m3s150 (20\xb0C)\r\nn3 g1x3.0 f480 ; wall\r\nG1 X6.0 S100\r\nG1 X9.000 S50\r\nM5"[..],
+        ),
+        (
+            "marlin",
+            b"G0 X0 Y0 Z1\nG91\nM3 I S9\nG1 X10 E1 F480\nM5\n",
+            b"G0 X0 Y0 Z1\nG91\nM3 I S150\nG1 X3.3333 E0.33333 F480\nG1 X3.3334 E0.33334 S100\nG1 X3.3333 E0.33333 S50\nM5\n",
+        ),
+        (
+            "linuxcnc",
+            b"G0 X2 Y0 Z1\nM67 E0 Q9\nG3 X0 Y-2 R-2 F480 M2\n",
+            b"G0 X2 Y0 Z1\nM67 E0 Q150\nG3 X0.0 Y2.0  F480  I-2.0 J0.0\nM67 E0 Q100\nG3 X-2.0 Y0.0 I0.0 J-2.0\n\
+              M67 E0 Q50\nG3 X0 Y-2 I2.0 J0.0 M2\n",
+        ),
+        (
+            "okuma.toml",
+            b"G0 X0 Y0 Z1\n/LPWW=2000\n/LPW=LPWW\nG1 X1 F480\nX3\n/LPW=0\n",
+            b"G0 X0 Y0 Z1\n/LPWW=300\n/LPW=LPWW\nG1 X1 F480\n/LPWW=200\n/LPW=LPWW\nX2.0\n/LPWW=100\n/LPW=LPWW\nG1 X3\n/LPW=0\n",
+        ),
+        (
+            "lsr",
+            b"400,0,0,-1,0,0,1,30,0,1,0.5,10,2 # wall\n",
+            b"300,0,0,-1,0,0,1,10,0,1,0.5,10,2 # wall\n200,0,0,-1,10,0,1,20,0,1,0.5,10,3\n100,0,0,-1,20,0,1,30,0,1,0.5,10,4\n",
+        ),
+        (
+            "adamantine",
+            b"Segments\n1\nMode\n0 0.03 0 0 1 0.01\n",
+            b"Segments\n3\nMode\n0 0.01 0 0 150 0.01\n0 0.02 0 0 100 0.01\n0 0.03 0 0 50 0.01\n",
+        ),
+    ] {
+        let written = planned(machine, original, &[300.0, 200.0, 100.0], POWER_ONLY);
+        assert_eq!(written.escape_ascii().to_string(), expected.escape_ascii().to_string());
+    }
+}
+
+#[test]
+fn a_plan_of_the_same_powers_changes_no_byte() {
+    let wall = include_bytes!("../data/toolpaths/wall.nc");
+    assert_eq!(planned("grbl", wall, &[800.0; 50], POWER_ONLY), wall);
+}
+
+#[test]
+fn dwells_go_where_the_beam_is_off_and_feeds_are_put_back() {
+    let original = b"G0 X0 Y0 Z1\nM3 S9\nG1 X9 F480\nM5\nG1 Z2\nM3\nG1 X0\nM5\n";
+    let changes = Changes { feed_factors: &[1.25], dwells: &[(2, 1.5)], ..POWER_ONLY };
+    let expected = "G0 X0 Y0 Z1\nM3 S50\nG1 X9 F600\nM5\nG1 Z2 F480\nG4 P1500\nM3\nG1 X0\nM5\n";
+    assert_eq!(String::from_utf8(planned("optomec", original, &[100.0], changes)).unwrap(), expected);
+}
+
+#[test]
+fn split_arcs_keep_their_radius_after_rounding() {
+    let powers: Vec<f64> = (0..97).map(|index| 100.0 + f64::from(index % 2) * 50.0).collect();
+    let written = planned("grbl", b"G20 G0 X0.1234 Y0 Z0.01\nG91 M3 S9\nG2 I-0.1234 F20\n", &powers, POWER_ONLY);
+    let mut at = [0.1234, 0.0];
+    let arcs: Vec<&str> = str::from_utf8(&written).unwrap().lines().skip(2).collect();
+    for line in &arcs {
+        let word = |letter| line.split(' ').find_map(|word| word.strip_prefix(letter)).unwrap().parse::<f64>().unwrap();
+        let centre = [at[0] + word('I'), at[1] + word('J')];
+        at = [at[0] + word('X'), at[1] + word('Y')];
+        assert_near([centre[0], centre[1], at[0].hypot(at[1])], [0.0, 0.0, 0.1234], 0.0001 / 25.4);
+    }
+    assert_near([at[0], at[1], arcs.len() as f64], [0.1234, 0.0, 97.0], 1e-12);
+}
+
+#[test]
+fn a_profile_that_would_write_something_else_is_caught_on_reading_back() {
+    use meltmap::formats::program::{Machine, Program, Reading};
+    for (change, fault) in [
+        ("M5\\nS{}", "switches the beam differently"),
+        ("S{}\\nS7", "does not have the planned power"),
+        ("S{} F100", "has another feed"),
+        ("S{}\\nG91", "leaves the original's path"),
+    ] {
+        let profile = format!("like = 'grbl'\npower_on_move = false\npower_change = \"{change}\"");
+        let machine = Machine::from_profile(&profile, "m.toml".as_ref()).unwrap();
+        let reading = Reading { machine, watts_per_unit: 1.0, z_offset: 0.0, first_line: 1 };
+        let program = Program::new("G0 X0 Y0 Z1\nM3 S9\nG1 X9 F480\n".into(), "p".as_ref(), reading).unwrap();
+        let steps = [PowerStep { index: 1, fraction: 0.5, power: 100.0 }];
+        let error = program.rewrite(&Changes { steps: &steps, ..POWER_ONLY }).unwrap_err().to_string();
+        assert!(error.ends_with(&format!("{fault} at p:3")), "{error}");
+    }
+}
+
+#[test]
+fn any_toolpath_becomes_laser_vectors_with_the_same_figures() {
+    let tip = read("linuxcnc", include_str!("../data/toolpaths/tip_arcs_linuxcnc.ngc")).unwrap();
+    let beam = Beam { profile: Profile::Gaussian { sigma: 3e-4 }, absorptivity: 0.3, penetration: 0.0 };
+    let vectors = read("lsr", lsr::from_toolpath(&tip.toolpath, &beam)).unwrap();
+    // Chords are a little shorter than their arcs.
+    assert_near(figures(&vectors), [102.61, 10.261, 15.261], 0.01);
+    assert_eq!(vectors.toolpath.layers(), 2);
+}
