@@ -33,7 +33,19 @@ impl Workspace {
     /// Runs `meltmap` with arguments separated by spaces.
     pub fn run(&self, arguments: &str) -> Outcome {
         let mut command = Command::new(env!("CARGO_BIN_EXE_meltmap"));
-        let output = command.args(arguments.split_whitespace()).current_dir(self.0.path()).output().unwrap();
+        self.outcome(command.args(arguments.split_whitespace()))
+    }
+
+    /// Runs a shell script, in which `meltmap` is the binary under test.
+    #[cfg(unix)]
+    pub fn shell(&self, script: &str) -> Outcome {
+        let folder = PathBuf::from(env!("CARGO_BIN_EXE_meltmap")).with_file_name("");
+        let path = format!("{}:{}", folder.display(), std::env::var("PATH").unwrap());
+        self.outcome(Command::new("sh").args(["-ec", script]).env("PATH", path))
+    }
+
+    fn outcome(&self, command: &mut Command) -> Outcome {
+        let output = command.current_dir(self.0.path()).output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
         Outcome { status: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
     }

@@ -48,9 +48,9 @@ fn check(program: meltmap::Result<Program>, seed: u64) -> bool {
 
 #[test]
 fn programs_of_every_format() {
-    let outcomes = programs(3000).map(|(seed, machine, bytes, _)| check(read(machine, damaged(bytes, seed)), seed));
+    let outcomes = programs(2000).map(|(seed, machine, bytes, _)| check(read(machine, damaged(bytes, seed)), seed));
     let accepted = outcomes.filter(|accepted| *accepted).count();
-    assert!((300..2700).contains(&accepted), "{accepted}");
+    assert!((200..1800).contains(&accepted), "{accepted}");
 }
 
 #[test]

@@ -31,7 +31,8 @@ impl Gcode {
     /// A few layers of lines, arcs and helices. The wire's axis, if it has one, is `wire`.
     pub fn new(random: &mut ChaCha8Rng, spelling: &Spelling, wire: char) -> Self {
         let unit = if random.random_bool(0.3) { 25.4 } else { 1.0 };
-        let wire = random.random_bool(0.4).then_some(wire);
+        // Where numbers have exponents, `X1E2` has no wire in it.
+        let wire = (random.random_bool(0.4) && spelling.machine != "hybrid.toml").then_some(wire);
         let lines = vec![format!("G{} G90 G17", if unit == 1.0 { 21 } else { 20 }), "G0 X0 Y0 Z0".into()];
         let mut code = Self { lines, figures: [0.0; 3], at: [0.0; 4], unit, relative: random.random_bool(0.4), wire };
         code.lines.extend(code.relative.then(|| "G91".into()));
@@ -137,7 +138,8 @@ pub fn rows(random: &mut ChaCha8Rng, machine: &str) -> (String, [f64; 3]) {
         "adamantine" => format!("Number of path segments\n{}\nMode x y z pmod param\n", 2 * count),
         _ => "# tracks\n".into(),
     };
-    let mut row = |cells: &[f64]| text += &(cells.iter().map(f64::to_string).collect::<Vec<_>>().join(separator) + "\n");
+    let mut row =
+        |cells: &[f64]| text += &(cells.iter().map(f64::to_string).collect::<Vec<_>>().join(separator) + "\n");
     let mut figures = [0.0; 3];
     for layer in 1..=count {
         let [x, y, length, speed, power, wait] = [(); 6].map(|()| f64::from(random.random_range(2..40)));

@@ -1,1 +1,122 @@
-//! x
+//! LinuxCNC's own interpreter as an independent reader of original and planned programs.
+
+use std::f64::consts::TAU;
+
+use meltmap::formats::program::{Machine, Program, Reading};
+
+use super::dialects::SPELLINGS;
+use super::generator::{Gcode, Plan, random};
+use crate::workspace::Workspace;
+
+/// A move or a dwell with the beam on, as `rs274` makes it. Its axes are X, Y and Z in mm, and A.
+#[derive(Clone, Copy)]
+struct Stroke {
+    from: [f64; 4],
+    to: [f64; 4],
+    /// An arc's centre and sweep.
+    arc: Option<([f64; 2], f64)>,
+    seconds: f64,
+    power: f64,
+}
+
+impl Stroke {
+    fn at(&self, share: f64) -> [f64; 4] {
+        let mut point = [0, 1, 2, 3].map(|axis| self.from[axis] + share * (self.to[axis] - self.from[axis]));
+        if let Some(([x, y], sweep)) = self.arc {
+            let (sine, cosine) = (share * sweep).sin_cos();
+            let [across, up] = [self.from[0] - x, self.from[1] - y];
+            [point[0], point[1]] = [x + cosine * across - sine * up, y + sine * across + cosine * up];
+        }
+        point
+    }
+
+    fn length(&self) -> f64 {
+        let flat = |[x, y]: [f64; 2]| (self.from[0] - x).hypot(self.from[1] - y);
+        let flat = self.arc.map_or(flat([self.to[0], self.to[1]]), |(centre, sweep)| flat(centre) * sweep);
+        flat.hypot(self.to[2] - self.from[2])
+    }
+}
+
+fn interpret(program: &[u8]) -> Vec<Stroke> {
+    let workspace = Workspace::new();
+    workspace.write("tools.tbl", "T1 P1\n");
+    workspace.write("p.ngc", program);
+    let outcome = workspace.shell("HOME=$PWD rs274 -t tools.tbl -g p.ngc");
+    assert_eq!(outcome.status, Some(0), "{}\n{}", outcome.stderr, String::from_utf8_lossy(program));
+    let (mut strokes, mut at, mut unit, mut feed, mut power, mut queued) = (Vec::new(), [0.0; 4], 1.0, 0.0, 0.0, None);
+    let mut gate = outcome.stdout.contains("SET_MOTION_OUTPUT_VALUE");
+    for call in outcome.stdout.lines() {
+        let (name, arguments) = call.split_once('(').unwrap();
+        let numbers: Vec<f64> = arguments.split([',', ')']).filter_map(|number| number.trim().parse().ok()).collect();
+        let mut stroke = Stroke { from: at, to: at, arc: None, seconds: 0.0, power };
+        match (name.rsplit(' ').next().unwrap(), &numbers[..]) {
+            ("USE_LENGTH_UNITS", _) => unit = if arguments.contains("INCHES") { 25.4 } else { 1.0 },
+            ("SET_FEED_RATE", [rate]) => feed = rate * unit / 60.0,
+            ("SET_MOTION_OUTPUT_VALUE", &[_, value]) => queued = Some(value),
+            ("SET_SPINDLE_SPEED", &[_, value]) => power = value,
+            ("START_SPINDLE_CLOCKWISE" | "START_SPINDLE_COUNTERCLOCKWISE", _) => gate = true,
+            ("STOP_SPINDLE_TURNING", _) => gate = false,
+            ("DWELL", &[seconds]) => stroke.seconds = seconds,
+            (kind @ ("STRAIGHT_TRAVERSE" | "STRAIGHT_FEED"), &[x, y, z, a, ..])
+            | (kind @ "ARC_FEED", &[x, y, _, _, _, z, a, ..]) => {
+                at = [x * unit, y * unit, z * unit, a];
+                power = queued.take().unwrap_or(power);
+                let arc = (kind == "ARC_FEED").then(|| {
+                    let (centre, sense) = ([numbers[2] * unit, numbers[3] * unit], numbers[4].signum());
+                    let [start, end] = [stroke.from, at].map(|end| (end[1] - centre[1]).atan2(end[0] - centre[0]));
+                    let angle = (sense * (end - start)).rem_euclid(TAU);
+                    (centre, sense * if angle == 0.0 { TAU } else { angle })
+                });
+                stroke = Stroke { to: at, arc, power, ..stroke };
+                stroke.seconds = if kind == "STRAIGHT_TRAVERSE" { 0.0 } else { stroke.length() / feed };
+            }
+            _ => {}
+        }
+        strokes.extend((gate && stroke.power > 0.0 && stroke.seconds > 0.0).then_some(stroke));
+    }
+    strokes
+}
+
+/// Where the axes are after so many seconds with the beam on.
+fn place(strokes: &[Stroke], mut seconds: f64) -> [f64; 4] {
+    for stroke in strokes {
+        if seconds <= stroke.seconds {
+            return stroke.at(seconds / stroke.seconds);
+        }
+        seconds -= stroke.seconds;
+    }
+    panic!("the beam stays on {seconds} s longer than in the original");
+}
+
+#[test]
+#[ignore = "needs LinuxCNC's rs274"]
+fn it_accepts_planned_programs_and_makes_the_same_path_of_them() {
+    let mut farthest: f64 = 0.0;
+    for seed in 0..90 {
+        let (random, spelling) = (&mut random(seed), &SPELLINGS[[0, 2, 3][seed as usize % 3]]);
+        let profile = format!("like = '{}'\nshared_axes = 'A'", spelling.machine);
+        let machine = Machine::from_profile(&profile, "m.toml".as_ref()).unwrap();
+        let reading = Reading { machine, watts_per_unit: 1.0, z_offset: 0.0, first_line: 1 };
+        let original = Program::new(Gcode::new(random, spelling, 'A').plain().into(), "p".as_ref(), reading).unwrap();
+        let planned = original.rewrite(&Plan::new(random, &original, false).changes()).unwrap();
+
+        let [before, after] = [&original, &planned].map(|program| {
+            let strokes = interpret(&program.bytes);
+            let theirs: f64 = strokes.iter().map(|stroke| stroke.power * stroke.seconds).sum();
+            let ours: f64 = program.toolpath.moves.iter().map(|step| step.power[0] * step.duration).sum();
+            assert!((theirs / ours - 1.0).abs() < 1e-3, "seed {seed}: {theirs} J is not {ours} J");
+            strokes
+        });
+        let mut seconds = 0.0;
+        for stroke in &after {
+            let (theirs, ours) = (place(&before, seconds + stroke.seconds / 2.0), stroke.at(0.5));
+            farthest = (0..4).map(|axis| (theirs[axis] - ours[axis]).abs()).fold(farthest, f64::max);
+            seconds += stroke.seconds;
+        }
+        // `rs274` prints inches to 0.0025 mm, and that adds up along a path.
+        assert!(farthest < 0.02 && after.len() >= before.len(), "seed {seed}: {farthest} mm");
+        let is_kept = |old: &Stroke| after.iter().any(|new| (0..4).all(|at| (new.to[at] - old.to[at]).abs() < 0.003));
+        assert!(before.iter().all(is_kept), "seed {seed}");
+    }
+    println!("planned programs stay within {farthest:.4} mm of their originals at equal beam-on time");
+}

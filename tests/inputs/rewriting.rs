@@ -1,6 +1,6 @@
 //! The very bytes of planned programs.
 
-use meltmap::formats::program::{Changes, lsr};
+use meltmap::formats::program::{Changes, Machine, Program, Reading, lsr};
 use meltmap::process::goal::Limits;
 use meltmap::process::{Beam, PowerStep, Profile};
 
@@ -99,8 +99,14 @@ fn split_arcs_keep_their_radius_after_rounding() {
 }
 
 #[test]
+fn an_arc_whose_rounded_radii_differ_is_split_along_its_own_path() {
+    let written = planned("grbl", b"G0 X0 Y0 Z1\nM3 S9\nG2 X10 Y-10.025 I10 F480\n", &[90.0, 80.0, 70.0], POWER_ONLY);
+    let length = 1.5 * std::f64::consts::PI * 10.0125;
+    assert_near(figures(&read("grbl", written).unwrap()), [length, length / 8.0, length / 8.0], 1e-3);
+}
+
+#[test]
 fn a_profile_that_would_write_something_else_is_caught_on_reading_back() {
-    use meltmap::formats::program::{Machine, Program, Reading};
     for (change, fault) in [
         ("M5\\nS{}", "switches the beam differently"),
         ("S{}\\nS7", "does not have the planned power"),

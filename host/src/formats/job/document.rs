@@ -10,7 +10,7 @@ use crate::formats::files::{self, MEGABYTE};
 use crate::formats::table::names::{self, quoted};
 use crate::{Error, Result};
 
-const LARGEST: u64 = 10 * MEGABYTE;
+const LARGEST: u64 = 4 * MEGABYTE;
 
 #[derive(Clone, Debug)]
 pub(super) enum Value {

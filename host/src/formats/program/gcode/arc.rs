@@ -2,6 +2,7 @@
 
 use std::f64::consts::TAU;
 
+use crate::formats::program::path::distance;
 use crate::formats::program::text::fixed;
 use crate::{Error, Result};
 
@@ -71,9 +72,13 @@ impl Arc {
         Ok(Self { axes, centre, sweep, start_angle, radii, heights: [from[axes[2]], to[axes[2]]] })
     }
 
+    pub fn radius(&self) -> f64 {
+        self.radii[0]
+    }
+
     pub fn length(&self) -> f64 {
         let [first, second] = self.radii;
-        (self.sweep * (first + second) / 2.0).hypot(self.heights[1] - self.heights[0]).hypot(second - first)
+        distance([0.0, self.heights[0], first], [self.sweep * (first + second) / 2.0, self.heights[1], second])
     }
 
     /// How many equal chords follow it closely.
@@ -82,8 +87,12 @@ impl Arc {
         (self.sweep.abs() / angle - 1e-9).ceil().max(1.0) as usize
     }
 
-    /// The point a `fraction` of the way along.
+    /// The point a `fraction` of its length along.
     pub fn point(&self, fraction: f64) -> [f64; 3] {
+        // Where rounded words leave the radius growing, each degree is longer than the last.
+        let [first, second] = self.radii;
+        let growth = self.sweep.powi(2) * (second * second - first * first) / (4.0 * self.length().powi(2));
+        let fraction = fraction + growth * fraction * (1.0 - fraction);
         let between = |[start, end]: [f64; 2]| start + fraction * (end - start);
         let (sine, cosine) = libm::sincos(self.start_angle + fraction * self.sweep);
         let mut point = [between(self.heights); 3];

@@ -213,7 +213,10 @@ impl<'a> Interpreter<'a> {
                 return Err(Error::input("the beam is on in a move to a machine position (G53), which is not known"));
             }
             Action::Dwell(..) if block.power > 0.0 && self.laser.waits_to_go_off() => {
-                notes.warn(line, "the beam is on in this dwell, since the command to switch it off waits for the next move");
+                notes.warn(
+                    line,
+                    "the beam is on in this dwell, since the command to switch it off waits for the next move",
+                );
             }
             Action::Move(motion @ Motion { feed: None, .. }) => {
                 let fires = std::mem::take(&mut block.power) > 0.0 && dialect.rapids_fire;

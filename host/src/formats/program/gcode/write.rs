@@ -1,9 +1,10 @@
 //! Writing G-code back with planned powers, feeds and dwells.
 
-use std::f64::consts::PI;
+use std::f64::consts::{PI, TAU};
 
 use super::Dialect;
 use super::interpreter::{Action, Block, Interpreter};
+use super::motion::Motion;
 use super::split::{self, Word};
 use super::token::{Kind, Token};
 use crate::formats::program::Notes;
@@ -75,7 +76,7 @@ impl Writer<'_> {
             }
         }
         let feed = self.feed_word(machine, block, stroke.map_or(1.0, |stroke| stroke.feed_factor));
-        let pieces = stroke.map_or_else(Vec::new, |stroke| within_half_turns(stroke, &block.action));
+        let pieces = stroke.map_or_else(Vec::new, |stroke| short_of_turns(stroke, &block.action));
         let ends: Vec<f64> = pieces.iter().map(|&(end, _)| end).collect();
         let (code, mut words) = if ends.len() > 1 {
             split::pieces(&block.action, &ends, line.content, machine)
@@ -178,16 +179,20 @@ impl Writer<'_> {
     }
 }
 
-/// Each piece's end and power. An arc that is cut at all is cut into half turns or less, since a
-/// piece that ends near its start could be read as a whole turn or as none.
-fn within_half_turns(stroke: &Stroke, action: &Action) -> Vec<(f64, f64)> {
-    let sweep = match action {
-        Action::Move(motion) if stroke.pieces.len() > 1 => motion.arc.map_or(0.0, |arc| arc.sweep.abs()),
+/// Each piece's end and power. A cut arc's pieces stay short of a whole turn, since one that ends
+/// near its start could be read as a whole turn or as none.
+fn short_of_turns(stroke: &Stroke, action: &Action) -> Vec<(f64, f64)> {
+    /// mm.
+    const LEAST_GAP: f64 = 0.05;
+    let least_parts = match action {
+        Action::Move(Motion { arc: Some(arc), .. }) if stroke.pieces.len() > 1 => {
+            arc.sweep.abs() / (TAU - LEAST_GAP / arc.radius()).max(PI)
+        }
         _ => 0.0,
     };
     let mut pieces = Vec::new();
     for piece in &stroke.pieces {
-        let parts = ((piece.end - piece.start) * sweep / PI).ceil().max(1.0);
+        let parts = ((piece.end - piece.start) * least_parts).ceil().max(1.0);
         pieces.extend(
             (1..parts as usize)
                 .map(|part| (piece.start + (piece.end - piece.start) * part as f64 / parts, piece.power)),

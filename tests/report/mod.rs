@@ -1,0 +1,6 @@
+//! The report page.
+
+#[cfg(unix)]
+mod browser;
+mod page;
+mod samples;
