@@ -77,15 +77,22 @@ fn interpret(program: &[u8]) -> Vec<Stroke> {
     strokes
 }
 
-/// Where the axes are after so many seconds with the beam on.
-fn place(strokes: &[Stroke], mut seconds: f64) -> [f64; 4] {
-    for stroke in strokes {
-        if seconds <= stroke.seconds {
-            return stroke.at(seconds / stroke.seconds);
+/// The most by which any axis strays from the original moves, at equal shares of their lengths.
+fn straying(before: &[Stroke], after: &[Stroke]) -> f64 {
+    let apart = |a: [f64; 4], b: [f64; 4]| (0..4).map(|axis| (a[axis] - b[axis]).abs()).fold(0.0, f64::max);
+    let moves = |strokes: &[Stroke]| strokes.iter().copied().filter(|stroke| stroke.length() > 0.0).collect::<Vec<_>>();
+    let (mut rest, mut farthest) = (moves(after), 0.0_f64);
+    for whole in moves(before) {
+        let last = rest.iter().position(|piece| apart(piece.to, whole.to) < 0.003).expect("a move's end is missed");
+        let pieces: Vec<_> = rest.drain(..=last).collect();
+        let (length, mut done) = (pieces.iter().map(Stroke::length).sum::<f64>(), 0.0);
+        for piece in pieces {
+            farthest = farthest.max(apart(piece.at(0.5), whole.at((done + piece.length() / 2.0) / length)));
+            done += piece.length();
         }
-        seconds -= stroke.seconds;
     }
-    panic!("the beam stays on {seconds} s longer than in the original");
+    assert!(rest.is_empty());
+    farthest
 }
 
 #[test]
@@ -107,16 +114,12 @@ fn it_accepts_planned_programs_and_makes_the_same_path_of_them() {
             assert!((theirs / ours - 1.0).abs() < 1e-3, "seed {seed}: {theirs} J is not {ours} J");
             strokes
         });
-        let mut seconds = 0.0;
-        for stroke in &after {
-            let (theirs, ours) = (place(&before, seconds + stroke.seconds / 2.0), stroke.at(0.5));
-            farthest = (0..4).map(|axis| (theirs[axis] - ours[axis]).abs()).fold(farthest, f64::max);
-            seconds += stroke.seconds;
-        }
-        // `rs274` prints inches to 0.0025 mm, and that adds up along a path.
-        assert!(farthest < 0.02 && after.len() >= before.len(), "seed {seed}: {farthest} mm");
-        let is_kept = |old: &Stroke| after.iter().any(|new| (0..4).all(|at| (new.to[at] - old.to[at]).abs() < 0.003));
-        assert!(before.iter().all(is_kept), "seed {seed}");
+        let [old, new] = [&before, &after].map(|strokes| strokes.iter().map(|stroke| stroke.seconds).sum::<f64>());
+        assert!((new / old - 1.0).abs() < 1e-3, "seed {seed}: {new} s is not {old} s");
+        // `rs274` prints four decimals, and in inches those are steps of 0.0025 mm.
+        let (strayed, inches) = (straying(&before, &after), original.bytes.starts_with(b"G20"));
+        assert!(strayed < if inches { 0.02 } else { 0.001 }, "seed {seed}: {strayed} mm");
+        farthest = farthest.max(if inches { 0.0 } else { strayed });
     }
-    println!("planned programs stay within {farthest:.4} mm of their originals at equal beam-on time");
+    println!("planned metric programs stay within {farthest:.4} mm of their originals");
 }

@@ -27,12 +27,16 @@ function checkSlider(slider, view) {
   expect(visible(section, "[data-frame]").every((frame) => frame.dataset.frame === "0"), "two frames show at once");
 }
 
-async function checkSaving(figure, title, view) {
-  let blob, name;
-  view.URL.createObjectURL = (saved) => ((blob = saved), "#");
-  view.HTMLAnchorElement.prototype.click = function () { name = this.download; };
+function checkSaving(figure, title, view) {
+  let name;
+  const request = new XMLHttpRequest();
+  view.HTMLAnchorElement.prototype.click = function () {
+    name = this.download;
+    request.open("GET", this.href, false);
+    request.send();
+  };
   figure.querySelector("button").click();
-  const saved = new DOMParser().parseFromString(await blob.text(), "image/svg+xml");
+  const saved = new DOMParser().parseFromString(request.responseText, "image/svg+xml");
   expect(name.endsWith(".svg") && !saved.querySelector("parsererror"), `${title}: it is not saved as SVG`);
   expect(saved.querySelectorAll("path").length === visible(figure, "path").length, `${title}: another picture is saved`);
 }
@@ -50,7 +54,7 @@ async function check(page, width) {
   for (const figure of figures) {
     const title = figure.querySelector("title").textContent;
     checkLayout(figure.querySelector("svg"), title);
-    await checkSaving(figure, title, view);
+    checkSaving(figure, title, view);
   }
   found.push(`${figures.length} charts and ${sliders.length} sliders at ${width}`);
 }

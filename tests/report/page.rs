@@ -49,5 +49,5 @@ fn marks_stand_at_their_ticks() {
     };
     assert!(svg.contains(&format!("M{} 112h0", tick("400", "x"))), "{svg}");
     let contour = svg.split("<path d=\"").find(|path| path.contains("stroke-width=\"1.7\"")).unwrap();
-    assert!(contour.contains(&format!("{} 32 ", tick("600", "x"))), "{contour}");
+    assert!(contour.starts_with(&format!("M{} ", tick("600", "x"))), "{contour}");
 }
