@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::formats::job::Job;
 use crate::formats::summary::{Record, Verified};
 use crate::progress::Progress;
-use crate::workflow::{folder, track};
+use crate::workflow::{folder, part, track};
 use crate::{Error, Result};
 
 /// Write the files of `run`, from a trained or calibrated model
@@ -33,7 +33,7 @@ impl Arguments {
 pub fn plan(job: &Path, model: Option<&Path>, out: &Path, progress: &dyn Progress) -> Result<()> {
     let job = Job::read(job)?;
     let outcome = match job.is_part() {
-        true => Err(Error::Failed("planning a part is not built yet".into())),
+        true => part::run(&job, model, out, progress),
         false => track::run(&job, model, out, progress),
     };
     let report = out.join(folder::REPORT);

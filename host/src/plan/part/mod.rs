@@ -1,9 +1,26 @@
 //! Powers along a part's toolpath that hold its target.
 
+mod blocks;
+mod correction;
+mod coupon;
+mod feeds;
+mod kernel;
+mod planner;
+mod problem;
+mod response;
+mod rules;
 mod score;
+mod verdict;
 mod zones;
 
+pub use coupon::{Conditions, Coupon};
+pub use feeds::feed_factors;
+pub use kernel::Kernel;
+pub use planner::{Plan, plan};
+pub use problem::Problem;
+pub use response::Response;
 pub use score::{Score, needs, size};
+pub use verdict::{Shortfall, Verdict};
 pub use zones::settled;
 
 use crate::process::goal::Limits;

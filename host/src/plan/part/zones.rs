@@ -4,6 +4,8 @@ use crate::thermal::transient::Part;
 
 /// Headings whose dot product is under this differ by more than 120°.
 const REVERSED: f64 = -0.5;
+/// Settled power more sites away than this is not beside a place.
+const FARTHEST: usize = 400;
 
 /// For each site, whether it is at least `settle` metres from every beam-on, beam-off and reversal.
 pub fn settled(part: &Part, settle: f64) -> Vec<bool> {
@@ -46,4 +48,15 @@ pub(super) fn reversals(part: &Part, track: usize) -> Vec<[f64; 2]> {
 
 fn dot(a: [f64; 2], b: [f64; 2]) -> f64 {
     a[0] * b[0] + a[1] * b[1]
+}
+
+/// The settled sites beside an unsettled one, nearest first: a few on its own track, if that has any.
+pub fn beside(part: &Part, settled: &[bool], site: usize) -> Vec<usize> {
+    let side = |direction: isize| {
+        let places = (1..).map_while(move |steps| site.checked_add_signed(direction * steps));
+        let own = places.take_while(|&other| part.sites.get(other).is_some_and(|other| other.track == part.sites[site].track));
+        own.take(FARTHEST).skip_while(|&other| !settled[other]).take_while(|&other| settled[other]).take(3).collect::<Vec<_>>()
+    };
+    let sides = [side(-1), side(1)].into_iter().filter(|sites| !sites.is_empty());
+    sides.min_by_key(|sites| sites[0].abs_diff(site)).unwrap_or_default()
 }

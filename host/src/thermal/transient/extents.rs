@@ -118,8 +118,14 @@ impl<'a> Gauge<'a> {
     /// The surface's potential less the liquidus's, as a camera above sees it. NaN over a drop.
     fn excess(&mut self, track: Line, place: f64, offset: f64) -> f64 {
         let ([x, y, z], [dx, dy]) = track(place);
-        let drop = self.run.bead.map_or(0.0, |bead| bead.height);
-        let Some(mut column) = self.column([x - offset * dy, y + offset * dx, z], drop) else { return f64::NAN };
+        let (x, y, solid) = (x - offset * dy, y + offset * dx, &self.run.solver.solid);
+        let (mut top, mut drop) = (z, self.run.bead.map_or(0.0, |bead| bead.height));
+        // The cell that holds a bead's side reaches beyond it.
+        let beside = self.run.bead.is_some_and(|bead| offset.abs() > bead.width / 2.0);
+        if beside && solid.fill(solid.grid.locate(0, [x, y, z - drop / 2.0])) < 1.0 {
+            (top, drop) = (z - drop, 0.0);
+        }
+        let Some(mut column) = self.column([x, y, top], drop) else { return f64::NAN };
         self.sampler.value(&mut column, 0.0)[0] - self.sampler.liquidus()
     }
 }

@@ -7,7 +7,7 @@ use super::support;
 use crate::process::{Bead, Setup, Toolpath};
 use crate::{Error, Result};
 
-const FINENESS: Fineness = Fineness { across: 1.5, down: 1.5, skin: 2.5, travel: 0.3, margin: 3.0, tolerance: 0.01 };
+const FINENESS: Fineness = Fineness { across: 1.5, down: 1.5, skin: 2.5, travel: 0.3, margin: 3.0, tolerance: 0.005 };
 /// The widest spacing of sites, m.
 const WIDEST_SPACING: f64 = 0.5e-3;
 /// A kilometre of path has two million.
@@ -66,12 +66,13 @@ pub struct Part {
     pub route: Route,
     /// In path order.
     pub sites: Vec<Site>,
+    thin_share: f64,
 }
 
 impl Part {
     /// Refuses a path that is off the substrate or in mid-air, at its line.
     pub fn new(setup: &Setup, toolpath: &Toolpath, bead: Option<Bead>) -> Result<Self> {
-        let mut part = Self { setup: setup.clone(), bead, route: Route::new(toolpath), sites: Vec::new() };
+        let mut part = Self { setup: setup.clone(), bead, route: Route::new(toolpath), sites: Vec::new(), thin_share: 0.0 };
         if part.route.track_count() == 0 {
             return Err(Error::input("the beam is never on for any time"));
         }
@@ -81,8 +82,9 @@ impl Part {
                 format!("the path would give {count:.1e} rows, and the limit is {MOST_SITES:.0e}; check its units");
             return Err(Error::input(cause));
         }
-        let gaps = support::gaps(&part.route, setup.substrate.shape, bead)?;
-        part.route.fill_gaps(gaps);
+        let support = support::survey(&part.route, setup.substrate.shape, bead)?;
+        part.route.fill_gaps(support.gaps);
+        part.thin_share = support.thin_share;
         part.sites = (0..part.route.track_count()).flat_map(|track| part.sites_of(track)).collect();
         Ok(part)
     }
@@ -95,6 +97,18 @@ impl Part {
     /// The layer height, m, or 0 if nothing is added.
     pub fn layer_height(&self) -> f64 {
         self.bead.map_or(0.0, |bead| bead.height)
+    }
+
+    /// Whether most beads stand on something no wider than themselves.
+    pub fn is_thin_walled(&self) -> bool {
+        self.thin_share > 0.5
+    }
+
+    /// The speed, m/s, that this `share` of the moving sites is at or under.
+    pub fn speed_quantile(&self, share: f64) -> Option<f64> {
+        let mut speeds: Vec<f64> = self.sites.iter().map(|site| site.speed).filter(|&speed| speed > 0.0).collect();
+        let rank = (share * speeds.len().checked_sub(1)? as f64).round() as usize;
+        Some(*speeds.select_nth_unstable_by(rank, f64::total_cmp).1)
     }
 
     /// Sets the simulation up, or refuses one that is too large.

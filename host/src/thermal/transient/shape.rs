@@ -9,6 +9,11 @@ use super::grid::{self, Key};
 use super::solid::Solid;
 use super::tile::{Face, ROWS, STRIDE, Stencil, Tile};
 
+/// The root of a wall is narrower than its coarse cells, so its heat must spread as it enters the
+/// substrate. That adds this many cell widths to the path, for each unit by which the fills differ.
+/// The value makes a graded grid agree with a uniform one.
+const SPREADING: f32 = 0.9;
+
 /// A block's material.
 pub struct Shape {
     /// Area over distance across each face of each cell, m.
@@ -53,6 +58,9 @@ impl Shape {
             heights: [0, 1, 2, 3].map(height),
             grounded: (!solid.exposed[Face::BELOW.0] && (0..4).contains(&bottom)).then_some(bottom as usize),
         };
+        let detour = SPREADING * shape.spacing[0].min(shape.spacing[1]);
+        let on_substrate = |face: Face, layer: usize| face.axis() == 2 && lowest + (layer + face.0 % 2) as i32 == 0;
+        let spreading = |face: Face, layer: usize| if on_substrate(face, layer) { detour } else { 0.0 };
         for row in 0..ROWS {
             let layer = row / 4;
             let whole = shape.spacing[0] * shape.spacing[1] * shape.heights[layer];
@@ -68,20 +76,22 @@ impl Shape {
                 let series = if face == Face::BELOW && shape.grounded == Some(layer) {
                     fill / here
                 } else {
-                    fill * beyond / (beyond * here + fill * there).max(f32::MIN_POSITIVE)
+                    let detour = (fill - beyond).abs() * if level > 0 { spreading(face, layer) } else { 0.0 };
+                    fill * beyond / (beyond * here + fill * there + detour).max(f32::MIN_POSITIVE)
                 };
                 shape.conductance[face.0].set_row(row, series * (2.0 * whole / here));
             }
         }
         for face in Face::ALL.into_iter().filter(|face| coarse_faces & 1 << face.0 != 0) {
-            shape.match_coarse_cells(face, &own.fill, &near[face.0].fill);
+            let layer = 3 * (face.0 % 2);
+            shape.match_coarse_cells(face, [&own.fill, &near[face.0].fill], spreading(face, layer) / shape.heights[layer]);
         }
         shape
     }
 
     /// Where a face meets coarser cells, the two levels' fluxes are reconciled a step late. That is
     /// stable only if part-filled cells couple no more tightly than whole ones do.
-    fn match_coarse_cells(&mut self, face: Face, own: &Tile, beyond: &Tile) {
+    fn match_coarse_cells(&mut self, face: Face, [own, beyond]: [&Tile; 2], spreading: f32) {
         let inward = STRIDE[face.axis()];
         let harmonic = |a: f32, b: f32| a * b / (a + b).max(f32::MIN_POSITIVE);
         for square in face.squares() {
@@ -92,7 +102,8 @@ impl Shape {
                 inside += own[cell] + own[cell ^ inward];
                 outside += beyond[facing] + beyond[facing ^ inward];
             }
-            let allowed = harmonic(inside, outside) / 2.0;
+            let detour = spreading * f32::abs(inside - outside);
+            let allowed = inside * outside / (inside + outside + detour).max(f32::MIN_POSITIVE) / 2.0;
             if fine > 1.001 * allowed {
                 for cell in square {
                     self.conductance[face.0][cell] *= allowed / fine;

@@ -18,9 +18,17 @@ const DEEPEST_BURIAL: f64 = 0.6;
 /// Rounding in a program's coordinates, m.
 const SLACK: f64 = 2e-6;
 
-/// The gap under each move's bead, m, or an error at the first that is off the substrate, in mid-air or buried.
-pub fn gaps(route: &Route, shape: Shape, bead: Option<Bead>) -> Result<Vec<f32>> {
-    let mut gaps = vec![0.0; route.moves().len()];
+/// What a part's beads stand on.
+pub struct Support {
+    /// The gap under each move's bead, m.
+    pub gaps: Vec<f32>,
+    /// The share of the path that has a drop on both sides.
+    pub thin_share: f64,
+}
+
+/// Refuses the first move that is off the substrate, in mid-air or buried.
+pub fn survey(route: &Route, shape: Shape, bead: Option<Bead>) -> Result<Support> {
+    let (mut gaps, mut thin, mut whole) = (vec![0.0; route.moves().len()], 0.0, f64::MIN_POSITIVE);
     let mut map = bead.map(|bead| HeightMap { shape, bead, tops: FxHashMap::default(), fresh: VecDeque::new() });
     for track in 0..route.track_count() {
         for index in route.track(track) {
@@ -41,12 +49,14 @@ pub fn gaps(route: &Route, shape: Shape, bead: Option<Bead>) -> Result<Vec<f32>>
                 let (point, distance) = (step.point(fraction), route.progress(index, fraction)[1]);
                 let gap = map.gap(step, point, distance).map_err(|cause| refuse(point, cause))?;
                 gaps[index] = f32::max(gaps[index], gap as f32);
+                whole += step.length / count;
+                thin += if route.heading(index).is_some_and(|heading| map.is_thin(point, heading)) { step.length / count } else { 0.0 };
                 map.fresh.extend((step.length > 0.0).then_some((point, distance)));
             }
         }
         map.iter_mut().for_each(|map| map.settle(|_| true));
     }
-    Ok(gaps)
+    Ok(Support { gaps, thin_share: thin / whole })
 }
 
 /// How far a point lies beside a block, if it does.
@@ -108,6 +118,16 @@ impl HeightMap {
             f64::INFINITY => Err("in mid-air, with nothing under it".into()),
             gap => Err(format!("in mid-air: the bead's underside is {:.3} mm above the material; {hint}", 1e3 * gap)),
         }
+    }
+
+    /// Whether there is nothing as high as a bead's underside at a width to either side of it.
+    fn is_thin(&self, [x, y, z]: [f64; 3], [dx, dy]: [f64; 2]) -> bool {
+        let Bead { width, height } = self.bead;
+        let ground = if matches!(self.shape, Shape::Outline { filled: false, .. }) { f32::MIN } else { 0.0 };
+        [-width, width].into_iter().all(|side| {
+            let tops = self.cells([x - side * dy, y + side * dx, z], 0.75 * width / CELLS_ACROSS).filter_map(|cell| self.tops.get(&cell));
+            f64::from(tops.fold(ground, |highest, &top| highest.max(top))) < z - 1.5 * height
+        })
     }
 
     /// Moves the oldest fresh points into the map while they are `ready`.

@@ -6,7 +6,7 @@ use super::run::Run;
 use crate::process::{Pool, Shape};
 
 /// A melt that outlasts its pass by this long is given up on, s: the part as a whole has melted.
-const LONGEST_FREEZE: f64 = 600.0;
+const LONGEST_FREEZE: f64 = 300.0;
 
 /// What was measured at a site.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
