@@ -7,7 +7,7 @@ use crate::formats::{files, model};
 use crate::progress::Progress;
 use crate::surrogate::{Domain, Method, Noise, Options};
 use crate::workflow::tables::{self, Training};
-use crate::workflow::track;
+use crate::workflow::{part, track};
 use crate::{Error, Result};
 
 /// Train a model on a job's simulations, or on your own tables
@@ -15,7 +15,7 @@ use crate::{Error, Result};
 #[command(after_help = "Examples:\n  meltmap train job.toml --out model.bin\n  \
     meltmap train --level cheap.csv --level measured.csv --inputs power_w,speed_mm_s --outputs depth_mm --out model.bin")]
 pub struct Arguments {
-    /// A [track] job, whose simulations are the rows
+    /// A job, whose simulations are the rows
     #[arg(required_unless_present = "level", conflicts_with = "Tables")]
     job: Option<PathBuf>,
     /// Where to write the model
@@ -72,7 +72,11 @@ impl Arguments {
         }
         let method = if self.maximum_likelihood { Method::MaximumLikelihood } else { Method::Regularised };
         let model = match &self.job {
-            Some(job) => track::train(&Job::read(job)?, &self.out, self.maximum_likelihood, progress)?,
+            Some(job) => {
+                let job = Job::read(job)?;
+                let train = if job.is_part() { part::train } else { track::train };
+                train(&job, &self.out, self.maximum_likelihood, progress)?
+            }
             None => tables::train(&self.tables.training(method), progress)?,
         };
         model::write(&self.out, &model)?;

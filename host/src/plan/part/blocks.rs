@@ -48,8 +48,11 @@ pub fn divide(part: &Part, resolution: Resolution, shortest: f64) -> Vec<Block> 
             let [from, to] = [start, end].map(|(index, fraction)| route.progress(index, fraction));
             let sites = sites_within(part, track, [from[1], to[1]]);
             let layer = |(index, _): (usize, f64)| route.moves()[index].layer;
-            match blocks.last_mut().filter(|last| resolution == Resolution::Layer && layer(last.start) == layer(start)) {
-                Some(last) => (last.tracks[1], last.span[1], last.times[1], last.sites.end) = (track, to[1], to[0], sites.end),
+            match blocks.last_mut().filter(|last| resolution == Resolution::Layer && layer(last.start) == layer(start))
+            {
+                Some(last) => {
+                    (last.tracks[1], last.span[1], last.times[1], last.sites.end) = (track, to[1], to[0], sites.end)
+                }
                 None => {
                     let (span, times, twin) = ([from[1], to[1]], [from[0], to[0]], blocks.len().checked_sub(1));
                     blocks.push(Block { start, tracks: [track; 2], span, times, sites, twin });
@@ -102,7 +105,8 @@ fn pair(blocks: &mut [Block], pass: Range<usize>, before: Range<usize>) {
     for index in pass.clone().filter(|_| !before.is_empty()) {
         let [from_start, from_end] = [index - pass.start, pass.end - 1 - index];
         let within = |offset: usize| if pass.len() == before.len() { offset } else { offset.min(before.len() / 2) };
-        let twin = if from_start <= from_end { before.start + within(from_start) } else { before.end - 1 - within(from_end) };
+        let twin =
+            if from_start <= from_end { before.start + within(from_start) } else { before.end - 1 - within(from_end) };
         blocks[index].twin = Some(twin);
     }
 }

@@ -38,8 +38,10 @@ impl Influence {
         let [behind, ahead] = problem.kernel.reach();
         for (row, site) in problem.part.sites[sites.clone()].iter().enumerate() {
             let place = site.distance - site.speed * problem.limits.latency;
-            let first = blocks[..window.end].partition_point(|block| block.tracks[1] < site.track || block.span[1] < place - ahead);
-            let near = (first..window.end).take_while(|&index| index == first || blocks[index].span[0] <= place + behind);
+            let first = blocks[..window.end]
+                .partition_point(|block| block.tracks[1] < site.track || block.span[1] < place - ahead);
+            let near =
+                (first..window.end).take_while(|&index| index == first || blocks[index].span[0] <= place + behind);
             // The floor lets a dwell, which has no length, be felt.
             let share = |index: usize| (index, problem.kernel.share(place, blocks[index].span).max(1e-9));
             let shares: Vec<_> = near.map(share).collect();
@@ -61,7 +63,12 @@ impl Influence {
         for (column, power) in self.columns.iter().zip(powers) {
             column.iter().for_each(|&(row, share)| felt[row] += share * power);
         }
-        let wishes: Vec<Wish> = self.sites.clone().zip(&felt).map(|(site, &felt)| Wish::new(problem, site, &readings[site], felt)).collect();
+        let wishes: Vec<Wish> = self
+            .sites
+            .clone()
+            .zip(&felt)
+            .map(|(site, &felt)| Wish::new(problem, site, &readings[site], felt))
+            .collect();
         let mut next = powers.to_vec();
         for _ in 0..SWEEPS {
             let (usual, mut largest_change) = (rules.usual(&next), 0.0);
@@ -116,5 +123,6 @@ impl Wish {
 /// By how much the forward map would scale the power at a site, to bring it to the target.
 pub fn ratio(problem: &Problem, site: usize, reading: &Reading) -> f64 {
     let power = |size: f64| problem.response.power(size, problem.part.sites[site].speed, reading.ahead);
-    (power(problem.target.size) / power(size(reading, problem.target.measure))).clamp(1.0 / LARGEST_RATIO, LARGEST_RATIO)
+    (power(problem.target.size) / power(size(reading, problem.target.measure)))
+        .clamp(1.0 / LARGEST_RATIO, LARGEST_RATIO)
 }

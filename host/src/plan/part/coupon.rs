@@ -43,7 +43,13 @@ impl Coupon {
         };
         let substrate = Substrate { shape, bottom: Bottom::Free, ..part.setup.substrate };
         let base = [wall.map_or(2.0 * length, |bead| bead.width), depth];
-        Self { setup: Setup { substrate, ..part.setup.clone() }, bead: part.bead, measure: target.measure, length, base }
+        Self {
+            setup: Setup { substrate, ..part.setup.clone() },
+            bead: part.bead,
+            measure: target.measure,
+            length,
+            base,
+        }
     }
 
     /// The conditions that the map must cover, given the job's powers and the part's slowest and fastest speed.
@@ -84,7 +90,8 @@ impl Coupon {
         let [on, off] = [pulsed, pulsed + 1].map(|edge| edge as f64 * spacing / speed);
         let plain = self.simulate(&part, conditions, &[])?;
         let raised = self.simulate(&part, conditions, &[[on, 1.2 * power], [off, power]])?;
-        let gains = plain.iter().zip(&raised).map(|(plain, raised)| size(raised, self.measure) - size(plain, self.measure));
+        let gains =
+            plain.iter().zip(&raised).map(|(plain, raised)| size(raised, self.measure) - size(plain, self.measure));
         // The pass's own end deepens the last sixth.
         let gains: Vec<f64> = gains.take(part.sites.len() * 5 / 6).collect();
         Ok(Kernel::new(&gains, pulsed, spacing))
@@ -100,7 +107,8 @@ impl Coupon {
     fn simulate(&self, part: &Part, [.., temperature]: Conditions, powers: &[[f64; 2]]) -> Result<Vec<Reading>> {
         let pools = self.measure == Measure::PoolWidth;
         let mut readings = vec![Reading::default(); part.sites.len()];
-        part.start(Options { pools, preheat: Some(temperature), ..Options::default() })?.finish(powers, &mut readings)?;
+        part.start(Options { pools, preheat: Some(temperature), ..Options::default() })?
+            .finish(powers, &mut readings)?;
         Ok(readings)
     }
 }

@@ -20,7 +20,10 @@ pub fn feed_factors(problem: &Problem, plan: &Plan, speeds: [f64; 2]) -> Vec<(u3
         first += sites.len();
         let error = |site: usize| (size(&plan.readings[site], target.measure) - target.size).abs();
         let Some(worst) = own.clone().max_by(|&a, &b| error(a).total_cmp(&error(b))) else { continue };
-        let [slowest, fastest] = own.clone().map(|site| part.sites[site].speed).fold([f64::INFINITY, 0.0], |[low, high], speed| [low.min(speed), high.max(speed)]);
+        let [slowest, fastest] = own
+            .clone()
+            .map(|site| part.sites[site].speed)
+            .fold([f64::INFINITY, 0.0], |[low, high], speed| [low.min(speed), high.max(speed)]);
         let allowed = [(speeds[0] / slowest).min(1.0), (speeds[1] / fastest).max(1.0)];
 
         let (reading, speed) = (&plan.readings[worst], part.sites[worst].speed);

@@ -56,7 +56,9 @@ pub fn plan(problem: &Problem, mut reached: impl FnMut(usize)) -> Result<Plan> {
     let mut build = part.start(needs(&problem.target))?;
     let (mut first, mut dwells) = (0, Vec::new());
     while first < planner.blocks.len() {
-        let end = (first + 1..planner.blocks.len()).find(|&block| planner.may_wait_before(block)).unwrap_or(planner.blocks.len());
+        let end = (first + 1..planner.blocks.len())
+            .find(|&block| planner.may_wait_before(block))
+            .unwrap_or(planner.blocks.len());
         let last_dwell = dwells.last().map_or(0.0, |&(_, seconds)| seconds);
         let dwell = planner.plan_layer(&mut build, first..end, last_dwell, &mut reached)?;
         dwells.extend((dwell > 0.0).then(|| (part.route.moves()[planner.blocks[first].start.0].layer, dwell)));
@@ -102,11 +104,19 @@ impl<'a> Planner<'a> {
     /// Whether a block starts a layer, with the beam off before it.
     fn may_wait_before(&self, block: usize) -> bool {
         let layer = |block: usize| self.problem.part.route.moves()[self.blocks[block].start.0].layer;
-        block > 0 && self.blocks[block].tracks[0] != self.blocks[block - 1].tracks[1] && layer(block) != layer(block - 1)
+        block > 0
+            && self.blocks[block].tracks[0] != self.blocks[block - 1].tracks[1]
+            && layer(block) != layer(block - 1)
     }
 
     /// Plans the blocks up to the next place to wait, after the shortest dwell that does. Returns that dwell.
-    fn plan_layer(&mut self, build: &mut Build<'a>, layer: Range<usize>, last_dwell: f64, reached: &mut impl FnMut(usize)) -> Result<f64> {
+    fn plan_layer(
+        &mut self,
+        build: &mut Build<'a>,
+        layer: Range<usize>,
+        last_dwell: f64,
+        reached: &mut impl FnMut(usize),
+    ) -> Result<f64> {
         self.advance(build, self.blocks[layer.start].times[0])?;
         let longest = if layer.start > 0 { (self.problem.limits.max_dwell * 1e3).floor() / 1e3 } else { 0.0 };
         let mut dwell = 0.0;
@@ -148,12 +158,14 @@ impl<'a> Planner<'a> {
     fn plan_window(&mut self, build: &mut Build<'a>, first: usize) -> Result<usize> {
         let problem = self.problem;
         let trail = problem.kernel.reach()[0] + problem.part.spacing();
-        let is_calm = |block: usize| self.blocks[block - 4..block + 4].iter().all(|near| problem.settled[near.sites.start]);
+        let is_calm =
+            |block: usize| self.blocks[block - 4..block + 4].iter().all(|near| problem.settled[near.sites.start]);
         let window = blocks::window(&self.blocks, first, 3.0 * trail, is_calm);
         let (own, last) = (window.blocks.clone(), &self.blocks[window.blocks.end - 1]);
         let mut sites = self.blocks[first].sites.start..last.sites.end;
         if window.keep < own.end {
-            sites.end = sites.start + problem.part.sites[sites.clone()].partition_point(|site| site.distance < last.span[1] - trail);
+            sites.end = sites.start
+                + problem.part.sites[sites.clone()].partition_point(|site| site.distance < last.span[1] - trail);
         }
         let rules = Rules::new(problem, &self.blocks, own.clone(), &self.powers);
         let influence = Influence::new(problem, &self.blocks, own.clone(), sites.clone(), &self.powers);
@@ -178,7 +190,8 @@ impl<'a> Planner<'a> {
                 best = Some(Try { build: end, powers, readings: self.readings[touched.clone()].to_vec(), error });
             }
             let to_come = (self.readings.len() - sites.end) as f64;
-            let affordable = (self.simulated + sites.len()) as f64 + PASSES[1] * to_come <= PASSES[0] * self.readings.len() as f64;
+            let affordable =
+                (self.simulated + sites.len()) as f64 + PASSES[1] * to_come <= PASSES[0] * self.readings.len() as f64;
             let misses = error[1] > 0.8 * problem.target.tolerance;
             let good = error[0] < (GOOD_ENOUGH * problem.target.size).min(problem.target.tolerance / 10.0) && !misses;
             let worthwhile = if misses { gain > 0.02 || tries < 4 } else { affordable && gain > 0.1 };
@@ -231,13 +244,17 @@ impl<'a> Planner<'a> {
         let Problem { part, response, target, resolution, .. } = self.problem;
         let site = self.blocks[block].sites.start;
         // One reading says little of a whole track or layer.
-        let ahead = if *resolution == Resolution::Segment { self.readings[site].ahead } else { part.setup.substrate.temperature };
+        let ahead = if *resolution == Resolution::Segment {
+            self.readings[site].ahead
+        } else {
+            part.setup.substrate.temperature
+        };
         response.power(target.size, part.sites[site].speed, ahead)
     }
 
     fn guess(&mut self, block: usize) {
-        let (twin, Problem { power: [least, most], step, .. }) = (self.blocks[block].twin, *self.problem);
-        self.scales[block] = twin.map_or(1.0, |twin| self.scales[twin]);
+        let Problem { power: [least, most], step, .. } = *self.problem;
+        self.scales[block] = self.blocks[block].twin.map_or(1.0, |twin| self.scales[twin]);
         self.powers[block] = ((self.scales[block] * self.feedforward(block)).clamp(least, most) / step).round() * step;
     }
 

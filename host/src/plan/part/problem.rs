@@ -32,7 +32,8 @@ impl Problem<'_> {
     /// The fusion depth that the planner keeps above, m: the layer height and a margin.
     pub(super) fn bonding_depth(&self) -> f64 {
         let height = self.part.layer_height();
-        let most = if self.target.measure == Measure::FusionDepth { (height + self.target.size) / 2.0 } else { f64::INFINITY };
+        let most =
+            if self.target.measure == Measure::FusionDepth { (height + self.target.size) / 2.0 } else { f64::INFINITY };
         (1.15 * height).min(most)
     }
 

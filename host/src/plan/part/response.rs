@@ -23,7 +23,8 @@ impl Response {
         let [least, most] = [ranges[0][0].max(0.01 * ranges[0][1]), ranges[0][1]];
         let powers: Vec<f64> = (0..NODES[0]).map(|node| least * (most / least).powf(share(0, node))).collect();
         let bases = (0..NODES[1]).flat_map(|speed| (0..NODES[2]).map(move |heat| [even(1, speed), even(2, heat)]));
-        let points: Vec<_> = bases.flat_map(|[speed, heat]| powers.iter().map(move |&power| [power, speed, heat])).collect();
+        let points: Vec<_> =
+            bases.flat_map(|[speed, heat]| powers.iter().map(move |&power| [power, speed, heat])).collect();
         let rising = |highest: &mut f64, size: &f64| {
             *highest = highest.max(*size);
             Some(*highest)
@@ -47,7 +48,8 @@ impl Response {
             let node = (place as usize).min(NODES[axis] - 2);
             [(node, 1.0 + node as f64 - place), (node + 1, place - node as f64)]
         });
-        let corners = speeds.into_iter().flat_map(|speed| heats.map(|heat| (speed.0 * NODES[2] + heat.0, speed.1 * heat.1)));
+        let corners =
+            speeds.into_iter().flat_map(|speed| heats.map(|heat| (speed.0 * NODES[2] + heat.0, speed.1 * heat.1)));
         corners.map(|(curve, weight)| weight * self.invert(&self.curves[curve], size)).sum()
     }
 
@@ -55,7 +57,9 @@ impl Response {
         let last = NODES[0] - 1;
         match curve.partition_point(|&reached| reached <= size) {
             0 => self.powers[0] * (0.5 + 0.5 * size / curve[0]),
-            above if above > last => self.powers[last] * (1.0 + (size - curve[last]) / (size + curve[last]).max(1e-12) * 2.0),
+            above if above > last => {
+                self.powers[last] * (1.0 + (size - curve[last]) / (size + curve[last]).max(1e-12) * 2.0)
+            }
             above => {
                 let share = (size - curve[above - 1]) / (curve[above] - curve[above - 1]);
                 self.powers[above - 1] + share * (self.powers[above] - self.powers[above - 1])
@@ -71,7 +75,9 @@ mod tests {
     #[test]
     fn inverts_a_map_and_keeps_rising_beyond_it() {
         let size = |[power, speed, heat]: Conditions| (power + heat - 500.0 * speed - 400.0).max(0.0);
-        let response = Response::new([[100.0, 1000.0], [1.0, 2.0], [300.0, 900.0]], |points| points.iter().copied().map(size).collect());
+        let response = Response::new([[100.0, 1000.0], [1.0, 2.0], [300.0, 900.0]], |points| {
+            points.iter().copied().map(size).collect()
+        });
         assert!((response.power(200.0, 1.2, 700.0) - 500.0).abs() < 1e-9);
         let powers: Vec<f64> = (0..50).map(|step| response.power(50.0 * f64::from(step), 1.0, 900.0)).collect();
         assert!(powers.is_sorted_by(|a, b| a < b) && powers[0] > 0.0, "{powers:?}");

@@ -30,14 +30,16 @@ impl Rules {
     pub fn new(problem: &Problem, blocks: &[Block], window: Range<usize>, powers: &[f64]) -> Self {
         let own = &blocks[window.clone()];
         let reach = |index: usize| {
-            let last = index.checked_sub(1).map(|last| &blocks[last]).filter(|last| last.tracks[1] == blocks[index].tracks[0]);
+            let last =
+                index.checked_sub(1).map(|last| &blocks[last]).filter(|last| last.tracks[1] == blocks[index].tracks[0]);
             let held = |block: &Block| 0.99 * (block.times[1] - block.times[0]);
             let watts = last.zip(problem.limits.slew).map(|(last, slew)| slew * held(last).min(held(&blocks[index])));
             watts.map_or(f64::INFINITY, |watts| (watts / problem.step).floor() * problem.step)
         };
         let holder = |site: usize| {
             let distance = problem.part.sites[site].distance;
-            Some(own.partition_point(|block| block.span[1] <= distance)).filter(|&at| own.get(at).is_some_and(|block| block.span[0] <= distance))
+            Some(own.partition_point(|block| block.span[1] <= distance))
+                .filter(|&at| own.get(at).is_some_and(|block| block.span[0] <= distance))
         };
         let references = |(index, block): (usize, &Block)| {
             let unsettled = block.sites.clone().filter(|&site| own.len() > 1 && !problem.settled[site]);
@@ -51,7 +53,9 @@ impl Rules {
             reaches: window.clone().map(reach).collect(),
             before: window.start.checked_sub(1).map_or(0.0, |last| powers[last]),
             references: own.iter().enumerate().map(references).collect(),
-            settled: (0..own.len()).filter(|&index| own[index].sites.clone().all(|site| problem.settled[site])).collect(),
+            settled: (0..own.len())
+                .filter(|&index| own[index].sites.clone().all(|site| problem.settled[site]))
+                .collect(),
         }
     }
 
@@ -67,7 +71,8 @@ impl Rules {
         let before = (index.checked_sub(1).map_or(self.before, |last| powers[last]), self.reaches[index]);
         let after = powers.get(index + 1).map(|&next| (next, self.reaches[index + 1]));
         let bounds = [self.range[0], self.ceiling(powers, index, usual)];
-        let narrow = |[low, high]: [f64; 2], (power, reach): (f64, f64)| [low.max(power - reach), high.min(power + reach)];
+        let narrow =
+            |[low, high]: [f64; 2], (power, reach): (f64, f64)| [low.max(power - reach), high.min(power + reach)];
         [before].into_iter().chain(after).fold(bounds, narrow)
     }
 

@@ -39,7 +39,8 @@ impl Verdict {
         let sites = || 0..readings.len();
         let depth = |site: usize| readings[site].fusion_depth;
         let zones = || sites().filter(|&site| !settled[site]);
-        let boost = |site: usize| Some(part.sites[site].power / part.sites[*beside(part, settled, site).first()?].power);
+        let boost =
+            |site: usize| Some(part.sites[site].power / part.sites[*beside(part, settled, site).first()?].power);
         let margin = |site: usize| problem.columnar_margin(&readings[site]).filter(|_| settled[site]);
 
         let score = Score::new(readings, settled, target);
@@ -49,7 +50,10 @@ impl Verdict {
         let least_columnar = extreme(sites(), |site| margin(site).map(|margin| -margin));
         let at = |site: usize, miss: String, too_hot: bool| {
             let ([x, y, _], site) = (part.sites[site].position.map(|length| 1e3 * length), &part.sites[site]);
-            Shortfall { message: format!("in layer {} at X{x:.2} Y{y:.2} (line {}) {miss}", site.layer, site.line), too_hot }
+            Shortfall {
+                message: format!("in layer {} at X{x:.2} Y{y:.2} (line {}) {miss}", site.layer, site.line),
+                too_hot,
+            }
         };
 
         let mut shortfalls = Vec::new();
@@ -58,25 +62,45 @@ impl Verdict {
             let name = if target.measure == Measure::FusionDepth { "fusion depth" } else { "pool width" };
             let [reached_mm, size, tolerance] = [reached, target.size, target.tolerance].map(millimetres);
             let (limit, too_hot) = binding(problem, score.worst, reached > target.size);
-            shortfalls.push(at(score.worst, format!("the {name} is {reached_mm} mm, against {size} ± {tolerance} mm; {limit}"), too_hot));
+            shortfalls.push(at(
+                score.worst,
+                format!("the {name} is {reached_mm} mm, against {size} ± {tolerance} mm; {limit}"),
+                too_hot,
+            ));
         }
         if let Some(site) = shallowest.filter(|&site| part.bead.is_some() && depth(site) <= part.layer_height()) {
             let [depth, height] = [depth(site), part.layer_height()].map(millimetres);
             let limit = match boost(site).filter(|_| !settled[site]) {
-                Some(boost) if boost > 0.9 * target.max_boost => format!("max_boost = {} binds: raise it, or the target", target.max_boost),
+                Some(boost) if boost > 0.9 * target.max_boost => {
+                    format!("max_boost = {} binds: raise it, or the target", target.max_boost)
+                }
                 _ => binding(problem, site, false).0,
             };
-            shortfalls.push(at(site, format!("the bead does not bond: it melts {depth} mm of its {height} mm; {limit}"), false));
+            shortfalls.push(at(
+                site,
+                format!("the bead does not bond: it melts {depth} mm of its {height} mm; {limit}"),
+                false,
+            ));
         }
         if let Some((site, boost)) = boosted.filter(|(_, boost)| *boost > target.max_boost * (1.0 + 1e-9)) {
-            let miss = format!("the power is {boost:.2} times the settled power beside it; raise max_boost or ease [limits]");
+            let miss =
+                format!("the power is {boost:.2} times the settled power beside it; raise max_boost or ease [limits]");
             shortfalls.push(at(site, miss, false));
         }
-        if let Some(((site, kelvin), limit)) = hottest.zip(target.max_interlayer_temperature).filter(|((_, kelvin), limit)| kelvin > limit) {
-            shortfalls.push(at(site, format!("the part is at {kelvin:.0} K as the layer begins, above the limit of {limit:.0} K"), true));
+        if let Some(((site, kelvin), limit)) =
+            hottest.zip(target.max_interlayer_temperature).filter(|((_, kelvin), limit)| kelvin > limit)
+        {
+            shortfalls.push(at(
+                site,
+                format!("the part is at {kelvin:.0} K as the layer begins, above the limit of {limit:.0} K"),
+                true,
+            ));
         }
         if let Some((site, margin)) = least_columnar.filter(|(_, margin)| -margin < 1.0) {
-            let miss = format!("growth is not columnar: Gⁿ/V is {:.1e} of the alloy's limit; less preheat, a lower speed or a shallower target raises it", -margin);
+            let miss = format!(
+                "growth is not columnar: Gⁿ/V is {:.1e} of the alloy's limit; less preheat, a lower speed or a shallower target raises it",
+                -margin
+            );
             shortfalls.push(at(site, miss, true));
         }
         Self {
@@ -105,13 +129,21 @@ fn binding(problem: &Problem, site: usize, too_large: bool) -> (String, bool) {
     let [behind, _] = problem.kernel.reach();
     let here = part.sites[site];
     let near = &part.sites[site.saturating_sub(2)..];
-    let near: Vec<_> = near.iter().filter(|near| near.track == here.track).take_while(|near| near.distance <= here.distance + behind).collect();
-    let slewing = limits.slew.filter(|slew| near.windows(2).any(|pair| (pair[1].power - pair[0].power).abs() > 0.7 * slew * (pair[1].time - pair[0].time)));
+    let near: Vec<_> = near
+        .iter()
+        .filter(|near| near.track == here.track)
+        .take_while(|near| near.distance <= here.distance + behind)
+        .collect();
+    let slewing = limits.slew.filter(|slew| {
+        near.windows(2).any(|pair| (pair[1].power - pair[0].power).abs() > 0.7 * slew * (pair[1].time - pair[0].time))
+    });
     if too_large && near.iter().any(|near| near.power < least + step / 2.0) {
         return (format!("the least power, {least} W, binds: lower it in [space] power_w"), true);
     }
     let limit = if !too_large && near.iter().any(|near| near.power > most - step / 2.0) {
-        format!("the most power, {most} W, binds: raise it in [space] power_w, or allow a lower speed with [space] speed_mm_s")
+        format!(
+            "the most power, {most} W, binds: raise it in [space] power_w, or allow a lower speed with [space] speed_mm_s"
+        )
     } else if problem.resolution != Resolution::Segment {
         let unit = if problem.resolution == Resolution::Layer { "layer" } else { "track" };
         format!("one power for each {unit} binds: plan by segment")
@@ -121,7 +153,10 @@ fn binding(problem: &Problem, site: usize, too_large: bool) -> (String, bool) {
         format!("the shortest block, {} mm, binds: lower it, or widen tolerance_mm", millimetres(limits.shortest_block))
     } else if step > 0.5 * here.power * problem.target.tolerance / problem.target.size {
         format!("the power step, {step} W, binds: lower it, or widen tolerance_mm")
-    } else if problem.target.measure == Measure::PoolWidth && part.bead.is_some_and(|bead| bead.width <= problem.target.size) && !too_large {
+    } else if problem.target.measure == Measure::PoolWidth
+        && part.bead.is_some_and(|bead| bead.width <= problem.target.size)
+        && !too_large
+    {
         "the bead's own width binds: a pool on a wall can be no wider".into()
     } else {
         "the melt changes faster along the path than power can follow: widen settle_mm or tolerance_mm".into()

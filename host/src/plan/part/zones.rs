@@ -54,8 +54,13 @@ fn dot(a: [f64; 2], b: [f64; 2]) -> f64 {
 pub fn beside(part: &Part, settled: &[bool], site: usize) -> Vec<usize> {
     let side = |direction: isize| {
         let places = (1..).map_while(move |steps| site.checked_add_signed(direction * steps));
-        let own = places.take_while(|&other| part.sites.get(other).is_some_and(|other| other.track == part.sites[site].track));
-        own.take(FARTHEST).skip_while(|&other| !settled[other]).take_while(|&other| settled[other]).take(3).collect::<Vec<_>>()
+        let own = places
+            .take_while(|&other| part.sites.get(other).is_some_and(|other| other.track == part.sites[site].track));
+        own.take(FARTHEST)
+            .skip_while(|&other| !settled[other])
+            .take_while(|&other| settled[other])
+            .take(3)
+            .collect::<Vec<_>>()
     };
     let sides = [side(-1), side(1)].into_iter().filter(|sites| !sites.is_empty());
     sides.min_by_key(|sites| sites[0].abs_diff(site)).unwrap_or_default()

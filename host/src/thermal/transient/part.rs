@@ -72,7 +72,8 @@ pub struct Part {
 impl Part {
     /// Refuses a path that is off the substrate or in mid-air, at its line.
     pub fn new(setup: &Setup, toolpath: &Toolpath, bead: Option<Bead>) -> Result<Self> {
-        let mut part = Self { setup: setup.clone(), bead, route: Route::new(toolpath), sites: Vec::new(), thin_share: 0.0 };
+        let mut part =
+            Self { setup: setup.clone(), bead, route: Route::new(toolpath), sites: Vec::new(), thin_share: 0.0 };
         if part.route.track_count() == 0 {
             return Err(Error::input("the beam is never on for any time"));
         }

@@ -84,7 +84,11 @@ impl Shape {
         }
         for face in Face::ALL.into_iter().filter(|face| coarse_faces & 1 << face.0 != 0) {
             let layer = 3 * (face.0 % 2);
-            shape.match_coarse_cells(face, [&own.fill, &near[face.0].fill], spreading(face, layer) / shape.heights[layer]);
+            shape.match_coarse_cells(
+                face,
+                [&own.fill, &near[face.0].fill],
+                spreading(face, layer) / shape.heights[layer],
+            );
         }
         shape
     }

@@ -50,7 +50,11 @@ pub fn survey(route: &Route, shape: Shape, bead: Option<Bead>) -> Result<Support
                 let gap = map.gap(step, point, distance).map_err(|cause| refuse(point, cause))?;
                 gaps[index] = f32::max(gaps[index], gap as f32);
                 whole += step.length / count;
-                thin += if route.heading(index).is_some_and(|heading| map.is_thin(point, heading)) { step.length / count } else { 0.0 };
+                thin += if route.heading(index).is_some_and(|heading| map.is_thin(point, heading)) {
+                    step.length / count
+                } else {
+                    0.0
+                };
                 map.fresh.extend((step.length > 0.0).then_some((point, distance)));
             }
         }
@@ -125,7 +129,9 @@ impl HeightMap {
         let Bead { width, height } = self.bead;
         let ground = if matches!(self.shape, Shape::Outline { filled: false, .. }) { f32::MIN } else { 0.0 };
         [-width, width].into_iter().all(|side| {
-            let tops = self.cells([x - side * dy, y + side * dx, z], 0.75 * width / CELLS_ACROSS).filter_map(|cell| self.tops.get(&cell));
+            let tops = self
+                .cells([x - side * dy, y + side * dx, z], 0.75 * width / CELLS_ACROSS)
+                .filter_map(|cell| self.tops.get(&cell));
             f64::from(tops.fold(ground, |highest, &top| highest.max(top))) < z - 1.5 * height
         })
     }

@@ -34,10 +34,6 @@ impl Tile {
         values.store_array(&mut self.0.as_chunks_mut::<8>().0[row % ROWS]);
     }
 
-    pub fn sum(&self) -> f64 {
-        self.0.iter().map(|&value| f64::from(value)).sum()
-    }
-
     pub fn max(&self) -> f32 {
         let mut lanes = [f32::MIN; 8];
         for row in self.0.as_chunks::<8>().0 {

@@ -35,7 +35,8 @@ pub fn compare(job: &Job, original: &Toolpath, planned: &Planned, progress: &dyn
         let (mut steps, mut first) = (Vec::new(), 0);
         for sites in part.sites.chunk_by(|a, b| group(a) == group(b)) {
             let weights = counted[first..first + sites.len()].iter().map(|&settled| if settled { 1.0 } else { 1e-9 });
-            let power = weights.clone().zip(sites).map(|(weight, site)| weight * site.power).sum::<f64>() / weights.sum::<f64>();
+            let power = weights.clone().zip(sites).map(|(weight, site)| weight * site.power).sum::<f64>()
+                / weights.sum::<f64>();
             let moves = part.route.track(sites[0].track);
             let index = moves.clone().find(|&index| played.moves[index].layer == sites[0].layer).unwrap_or(moves.start);
             steps.push(PowerStep { index, fraction: 0.0, power });

@@ -45,7 +45,11 @@ impl<'a> Forward<'a> {
     pub fn new(job: &'a Job, part: &Part) -> Result<Self> {
         let (target, space) = (job.part_target()?, job.space()?);
         let [Some(slowest), Some(fastest)] = USUAL_SPEEDS.map(|share| part.speed_quantile(share)) else {
-            return Err(job.error("toolpath", "file", "the beam never moves while it is on, so there is no pass to plan"));
+            return Err(job.error(
+                "toolpath",
+                "file",
+                "the beam never moves while it is on, so there is no pass to plan",
+            ));
         };
         let speeds = space.speed.map_or([slowest, fastest], |[least, most]| [slowest.min(least), fastest.max(most)]);
         let coupon = Coupon::new(part, &target);
@@ -60,7 +64,8 @@ impl<'a> Forward<'a> {
     /// Runs the designs and fits a model to them.
     pub fn train(&self, options: &Options, cache: &Cache, progress: &dyn Progress) -> Result<Model> {
         let design = &self.job.design;
-        let counts = [design.low_fidelity_runs.unwrap_or(DEFAULT_RUNS[0]), design.high_fidelity_runs.unwrap_or(DEFAULT_RUNS[1])];
+        let counts =
+            [design.low_fidelity_runs.unwrap_or(DEFAULT_RUNS[0]), design.high_fidelity_runs.unwrap_or(DEFAULT_RUNS[1])];
         if counts[0] + counts[1] > MOST_ROWS / 2 {
             let cause = format!("the limit is {} runs of both fidelities together", MOST_ROWS / 2);
             return Err(self.job.error("design", "low_fidelity_runs", cause));
@@ -84,7 +89,8 @@ impl<'a> Forward<'a> {
         }
         levels.push(simulate_level("high fidelity", design(1), &high, progress)?);
         if levels[levels.len() - 1].rows.iter().all(|row| row.outputs[0].is_nan()) {
-            let cause = "every power in this range melts many times deeper than the target; check it and the absorptivity";
+            let cause =
+                "every power in this range melts many times deeper than the target; check it and the absorptivity";
             return Err(self.job.error("space", "power_w", cause));
         }
         let inputs = INPUTS.into_iter().zip(ranges).map(|(name, range)| Input::within(name, range)).collect();
@@ -107,7 +113,8 @@ impl<'a> Forward<'a> {
         }
         let ([low, high], [least, most]) = (model.ranges()[1], self.ranges[1].map(millimetres));
         if least > high || most < low {
-            let cause = format!("the model knows speeds from {low} to {high} mm/s, but the job needs {least} to {most}");
+            let cause =
+                format!("the model knows speeds from {low} to {high} mm/s, but the job needs {least} to {most}");
             return Err(Error::input(cause));
         }
         Ok(())
@@ -117,7 +124,8 @@ impl<'a> Forward<'a> {
     pub fn response(&self, model: &Model) -> Response {
         let (output, ranges) = (model.output_index(self.output()).expect("the model was checked"), model.ranges());
         Response::new([ranges[0], ranges[1].map(|speed| speed / 1e3), ranges[2]], |points: &[Conditions]| {
-            let points: Vec<f64> = points.iter().flat_map(|&[power, speed, ahead]| [power, speed * 1e3, ahead]).collect();
+            let points: Vec<f64> =
+                points.iter().flat_map(|&[power, speed, ahead]| [power, speed * 1e3, ahead]).collect();
             model.predict_mean(output, &points).into_iter().map(|size| size / 1e3).collect()
         })
     }

@@ -36,12 +36,16 @@ impl Outcome<'_> {
         let rounded = |value: f64| round_to_digits(value, 4);
         let errors = |comparison: &Comparison| {
             let score = comparison.simulation.score(&self.target);
-            (comparison.key.to_owned(), json!({ "rms_error_mm": millimetres(score.rms), "max_error_mm": millimetres(score.largest) }))
+            (
+                comparison.key.to_owned(),
+                json!({ "rms_error_mm": millimetres(score.rms), "max_error_mm": millimetres(score.largest) }),
+            )
         };
         let by_layer = |list: &[(u32, f64)], key: &str| -> Vec<Value> {
             list.iter().map(|&(layer, value)| json!({ "layer": layer, key: rounded(value) })).collect()
         };
-        let measure = if self.target.measure == Measure::FusionDepth { "target_fusion_depth_mm" } else { "target_pool_width_mm" };
+        let measure =
+            if self.target.measure == Measure::FusionDepth { "target_fusion_depth_mm" } else { "target_pool_width_mm" };
         let details = json!({
             "kind": "part",
             "basis": "simulated",
@@ -66,7 +70,8 @@ impl Outcome<'_> {
             "relies_on": self.original.relies_on(),
             "warnings": self.warnings(),
         });
-        let [rms_error_mm, max_error_mm, tolerance_mm] = [verdict.score.rms, verdict.score.largest, self.target.tolerance].map(millimetres);
+        let [rms_error_mm, max_error_mm, tolerance_mm] =
+            [verdict.score.rms, verdict.score.largest, self.target.tolerance].map(millimetres);
         Summary {
             shortfall: verdict.shortfall.as_ref().map(|shortfall| shortfall.message.clone()),
             high_fidelity_runs: self.training_runs + 2 + passes.ceil() as usize + 1 + self.comparisons.len(),
@@ -90,7 +95,8 @@ impl Outcome<'_> {
             let score = simulation.score(&self.target);
             report::Comparison { name: (*name).into(), rms_error: score.rms, max_error: score.largest }
         };
-        let (planned, original) = (self.samples(&self.planned.simulation), self.samples(&self.comparisons[0].simulation));
+        let (planned, original) =
+            (self.samples(&self.planned.simulation), self.samples(&self.comparisons[0].simulation));
         Report {
             job: self.job,
             summary,
@@ -114,7 +120,10 @@ impl Outcome<'_> {
         let ([least, most], waited) = (self.powers(), dwells.iter().map(|&(_, seconds)| seconds).sum::<f64>());
         let facts = [
             ("Planned power", Some(format!("{least:.0} to {most:.0} W"))),
-            ("Fusion depth in the settle zones", verdict.zone_depths.map(|[low, high]| format!("{:.3} to {:.3} mm", 1e3 * low, 1e3 * high))),
+            (
+                "Fusion depth in the settle zones",
+                verdict.zone_depths.map(|[low, high]| format!("{:.3} to {:.3} mm", 1e3 * low, 1e3 * high)),
+            ),
             ("Largest boost in them", verdict.boost.map(|boost| format!("{boost:.2} times the settled power"))),
             ("Hottest as a layer begins", verdict.interlayer.map(|kelvin| format!("{kelvin:.0} K"))),
             ("Least Gⁿ/V", verdict.columnar_margin.map(|margin| format!("{margin:.2} times the columnar limit"))),
@@ -128,7 +137,8 @@ impl Outcome<'_> {
 
     /// The least and the most in the plan, W.
     fn powers(&self) -> [f64; 2] {
-        let powers = self.planned.program.toolpath.moves.iter().filter(|step| step.beam_on()).flat_map(|step| step.power);
+        let powers =
+            self.planned.program.toolpath.moves.iter().filter(|step| step.beam_on()).flat_map(|step| step.power);
         powers.fold([f64::INFINITY, 0.0], |[low, high], power| [low.min(power), high.max(power)])
     }
 

@@ -16,9 +16,14 @@ const LONGEST_ADVISED_DWELL: f64 = 300.0;
 
 /// A job's program as a part. It is refused if the tolerance would apply nowhere.
 pub(super) fn checked_part(job: &Job, program: &Program) -> Result<Part> {
-    let part = Part::new(&job.setup, &program.toolpath, job.toolpath()?.bead).map_err(|error| error.in_file(&program.path))?;
+    let part =
+        Part::new(&job.setup, &program.toolpath, job.toolpath()?.bead).map_err(|error| error.in_file(&program.path))?;
     if !settled(&part, job.part_target()?.settle).contains(&true) {
-        return Err(job.error("target", "settle_mm", "the settle zones cover the whole path, so the tolerance would apply nowhere"));
+        return Err(job.error(
+            "target",
+            "settle_mm",
+            "the settle zones cover the whole path, so the tolerance would apply nowhere",
+        ));
     }
     Ok(part)
 }
@@ -79,8 +84,10 @@ impl<'a> Planning<'a> {
             feeds.sort_by_key(|&(layer, _)| layer);
             let of_layer = |layer: u32| feeds.iter().find(|(own, _)| *own == layer).map_or(1.0, |&(_, factor)| factor);
             let moves = &original.toolpath.moves;
-            let by_track: Vec<f64> = original.toolpath.tracks().into_iter().map(|track| of_layer(moves[track.start].layer)).collect();
-            part = checked_part(job, refed.insert(original.rewrite(&Changes { feed_factors: &by_track, ..unchanged })?))?;
+            let by_track: Vec<f64> =
+                original.toolpath.tracks().into_iter().map(|track| of_layer(moves[track.start].layer)).collect();
+            part =
+                checked_part(job, refed.insert(original.rewrite(&Changes { feed_factors: &by_track, ..unchanged })?))?;
         };
         let changes = Changes { steps: &planned.steps, dwells: &planned.dwells, ..unchanged };
         let program = refed.as_ref().unwrap_or(original).rewrite(&changes)?;
@@ -120,7 +127,9 @@ impl<'a> Planning<'a> {
         let still_hot = Verdict::new(&problem, &planned.readings).shortfall.is_some_and(|shortfall| shortfall.too_hot);
         Ok(match (still_hot, (longest * 10.0).ceil() / 10.0) {
             (false, seconds) if seconds > 0.0 => {
-                format!("; a dwell of up to {seconds} s between layers would do: allow it with [limits] max_dwell_s = {seconds}")
+                format!(
+                    "; a dwell of up to {seconds} s between layers would do: allow it with [limits] max_dwell_s = {seconds}"
+                )
             }
             _ => "; waiting between layers would not be enough".into(),
         })

@@ -34,7 +34,8 @@ pub fn run(job: &Job, model_file: Option<&Path>, out: &Path, progress: &dyn Prog
         let bytes = model_bytes.insert(files::read(path, model::LARGEST)?);
         let model = model::from_bytes(bytes).map_err(|error| error.in_file(path))?;
         if let Origin::Calibrated { .. } = Origin::of(&model) {
-            let aim = Aim { measure: target.measure, size: target.size, speed: part.speed_quantile(0.5).unwrap_or(0.0) };
+            let aim =
+                Aim { measure: target.measure, size: target.size, speed: part.speed_quantile(0.5).unwrap_or(0.0) };
             let applied = calibration.insert(calibrate::apply(job, &model, aim).map_err(|error| error.in_file(path))?);
             applied.warnings.iter().for_each(|warning| progress.note(&format!("warning: {warning}")));
             part.setup = applied.job.setup.clone();
@@ -51,7 +52,8 @@ pub fn run(job: &Job, model_file: Option<&Path>, out: &Path, progress: &dyn Prog
     let planned = Planning::new(job, &part, &forward.coupon, &response)?.plan(&original, part, progress)?;
     let comparisons = compare(job, &original.toolpath, &planned, progress)?;
     let latency = job.limits.latency;
-    let light = if latency > 0.0 { planned.program.toolpath.delayed(|_| latency) } else { planned.program.toolpath.clone() };
+    let light =
+        if latency > 0.0 { planned.program.toolpath.delayed(|_| latency) } else { planned.program.toolpath.clone() };
     let image = match planned.verdict.shortfall {
         None => image(job, &original, &planned, &light, (&model, forward.output()), progress)?,
         Some(_) => Vec::new(),
@@ -59,7 +61,16 @@ pub fn run(job: &Job, model_file: Option<&Path>, out: &Path, progress: &dyn Prog
 
     let training_runs = if trains { model.dataset().levels.last().map_or(0, |level| level.rows.len()) } else { 0 };
     let calibration = calibration.as_ref();
-    let outcome = Outcome { job, target, original: &original, planned: &planned, comparisons, model: &model, training_runs, calibration };
+    let outcome = Outcome {
+        job,
+        target,
+        original: &original,
+        planned: &planned,
+        comparisons,
+        model: &model,
+        training_runs,
+        calibration,
+    };
     outcome.own_warnings().iter().for_each(|warning| progress.note(&format!("warning: {warning}")));
     let summary = outcome.summary();
     let name = format!("planned.{}", original.extension());
@@ -108,7 +119,11 @@ fn as_schedule(toolpath: &Toolpath) -> Result<Schedule> {
     let (mut knots, mut time) = (Vec::<Knot>::new(), 0.0);
     for step in toolpath.moves.iter().filter(|step| step.duration > 0.0) {
         let speed = if step.beam_on() { step.length / step.duration } else { 0.0 };
-        knots.extend([(time, step.power[0]), (time + step.duration, step.power[1])].map(|(time, power)| Knot { time, power, speed }));
+        knots.extend([(time, step.power[0]), (time + step.duration, step.power[1])].map(|(time, power)| Knot {
+            time,
+            power,
+            speed,
+        }));
         time += step.duration;
     }
     knots.dedup();
