@@ -22,6 +22,8 @@ impl Limiter {
     pub fn new(limits: &Limits, ceiling: f32) -> Option<Self> {
         let Limits { least_power, most_power, slew, step, .. } = *limits;
         let top = if most_power < ceiling { most_power } else { ceiling };
+        // A step that an `f32` cannot count up to the most power is none.
+        let step = if step < most_power * f32::EPSILON { 0.0 } else { step };
         let (mut least, mut most) = (least_power, top);
         if step > 0.0 {
             // The slack keeps a limit that is a multiple of the step but for rounding.
@@ -36,12 +38,18 @@ impl Limiter {
         self.level.is_some()
     }
 
+    /// The last command before rounding, or 0.
+    pub fn level(&self) -> f32 {
+        self.level.unwrap_or(0.0)
+    }
+
     /// Slew does not apply.
     pub fn turn_off(&mut self) {
         self.level = None;
     }
 
     /// The command `elapsed_us` after the last, and whether a limit bound. From off, it rises from the least power.
+    #[inline(always)]
     pub fn apply(&mut self, wanted: f32, elapsed_us: u32) -> (f32, bool) {
         let (from, to) = (self.level.unwrap_or(self.least), bound(wanted, self.least, self.most));
         // An infinite slew over no time is NaN, which fails both comparisons, as it should.
@@ -52,7 +60,7 @@ impl Limiter {
             _ => to,
         };
         self.level = Some(level);
-        let rounded = if self.step > 0.0 { F32(level / self.step + 0.5).floor().0 * self.step } else { level };
+        let rounded = if self.step > 0.0 { (level / self.step + 0.5) as u32 as f32 * self.step } else { level };
         (bound(rounded, self.least, self.most), level != wanted)
     }
 }

@@ -21,11 +21,19 @@ pub(super) struct Player<'a> {
     schedule: Schedule<'a>,
     table: Option<Table<'a>>,
     settings: Settings,
-    latency_us: u32,
+    latency_us: f32,
     limiter: Limiter,
     here: Cursor<'a>,
-    ahead: Cursor<'a>,
     past: Past,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Motion {
+    Moving,
+    /// Standing still as planned.
+    Dwelling,
+    /// Standing still where the plan moves.
+    Stalled,
 }
 
 /// What earlier steps left behind.
@@ -39,21 +47,20 @@ struct Past {
     dwelling: bool,
     /// The clock less the place in time when the beam was last on, modulo 2⁶⁴.
     lag_us: Option<u64>,
-    cooled_layer: Option<u32>,
+    /// The layer that is flagged as cooled, or 0.
+    cooled_layer: u32,
 }
 
 impl<'a> Player<'a> {
     pub fn new(image: &Image<'a>, settings: Settings) -> Option<Self> {
         let limiter = Limiter::new(&image.limits, settings.ceiling)?;
-        let cursor = Cursor::new(&image.schedule);
         (settings.ceiling.is_finite() && (0.0..f32::INFINITY).contains(&settings.most_trim)).then_some(Self {
             schedule: image.schedule,
             table: image.table,
             settings,
-            latency_us: image.limits.latency_us,
+            latency_us: image.limits.latency_us as f32,
             limiter,
-            here: cursor,
-            ahead: cursor,
+            here: Cursor::new(&image.schedule),
             past: Past::default(),
         })
     }
@@ -78,21 +85,28 @@ impl<'a> Player<'a> {
         let before_us = self.past.clock_us.replace(clock_us).unwrap_or(clock_us);
         let elapsed_us = clock_us.checked_sub(before_us).ok_or(Status::StaleInput)?.min(u32::MAX.into()) as u32;
         let age_us = self.check(clock_us, input)?;
-        let (here, status) = self.locate(input, elapsed_us)?;
+        let Some((here, motion)) = self.locate(input, elapsed_us) else { return Err(self.leave_track()) };
         let lag_us = clock_us.wrapping_sub(here.time_us);
-        let cooled = self.has_cooled(lag_us, &here);
-        if !matches!(status, Status::Playing | Status::Dwelling) {
+        let layer = self.here.layer();
+        let cooled = layer == self.past.cooled_layer || self.has_cooled(lag_us, &here);
+        if let Some(status) = self.interruption(input, motion, elapsed_us) {
             return Ok(Output { cooled, ..Output::off(status) });
         }
         self.past.lag_us = Some(lag_us);
-        self.past.cooled_layer = cooled.then(|| self.here.layer());
+        self.past.cooled_layer = if cooled { layer } else { 0 };
+        let status = if motion == Motion::Dwelling { Status::Dwelling } else { Status::Playing };
+        if motion == Motion::Stalled {
+            // One bad reading of the speed must not notch the bead, so the last command stands.
+            let (power, _) = self.limiter.apply(self.limiter.level(), 0);
+            return Ok(Output { power, status, cooled, outside_range: true, limited: false });
+        }
 
         let feed = input.speed.filter(|_| here.speed > STILL_SPEED).map_or(1.0, |speed| speed / here.speed);
         // The plan's time runs at the feed when position drives it.
         let pace = if matches!(input.place, Place::Time(_)) { 1.0 } else { feed };
-        let lead_us = (self.latency_us.saturating_add(age_us) as f32 * pace) as u32;
-        let target_us = here.time_us.saturating_add(lead_us.into());
-        let ahead = self.ahead.seek_on_track_of(&self.here, target_us).ok_or(Status::BadImage)?;
+        let lead_us = ((self.latency_us + age_us as f32) * pace) as u32;
+        let target_us = here.time_us.wrapping_add(lead_us.into());
+        let Some(ahead) = self.here.look_ahead(target_us) else { return Err(Status::BadImage) };
         if ahead.power <= 0.0 {
             self.limiter.turn_off();
             return Ok(Output { cooled, ..Output::off(status) });
@@ -107,7 +121,8 @@ impl<'a> Player<'a> {
     /// The reading's age, µs, if it is fit to use.
     fn check(&self, clock_us: u64, input: &Input) -> Result<u32, Status> {
         let speed_is_fit = match input.speed {
-            Some(speed) => (0.0..f32::INFINITY).contains(&speed),
+            // Finite and not negative. Adding 0 clears the sign of -0.
+            Some(speed) => (speed + 0.0).to_bits() < f32::INFINITY.to_bits(),
             None => matches!(input.place, Place::Time(_)),
         };
         if !(speed_is_fit && input.trim.is_finite()) {
@@ -117,44 +132,54 @@ impl<'a> Player<'a> {
         age_us.map(|age_us| age_us as u32).ok_or(Status::StaleInput)
     }
 
-    /// The plan where the machine is, and what the machine is doing there.
-    fn locate(&mut self, input: &Input, elapsed_us: u32) -> Result<(Planned, Status), Status> {
-        let mut found = self.here.seek(input.place);
+    /// The plan where the machine is, and how the machine moves there.
+    #[inline(always)]
+    fn locate(&mut self, input: &Input, elapsed_us: u32) -> Option<(Planned, Motion)> {
+        let found = self.here.find(input.place);
         let planned_speed = found.map_or(0.0, |planned| planned.speed);
-        let still = input.speed.is_some_and(|speed| speed <= STILL_SPEED || speed <= STILL_SHARE * planned_speed);
-        let allowed = input.gate && !input.hold;
-        let dwelling = match input.place {
-            Place::Time(_) => planned_speed <= STILL_SPEED,
+        let still = input.speed.is_some_and(|speed| speed <= STILL_SPEED + STILL_SHARE * planned_speed);
+        match input.place {
+            Place::Time(_) if planned_speed <= STILL_SPEED => return Some((found?, Motion::Dwelling)),
+            Place::Time(_) => {}
             Place::Position { track, distance_um } => {
                 self.past.dwell.take_if(|dwell| dwell.gap_um(track, distance_um) > 2 * DWELL_REACH_UM);
-                let time_us = still.then(|| self.play_dwell(track, distance_um, elapsed_us)).flatten();
-                if let Some(time_us) = time_us {
-                    found = self.here.seek(Place::Time(time_us));
+                if still && let Some(planned) = self.play_dwell(track, distance_um, elapsed_us) {
+                    return Some((planned, Motion::Dwelling));
                 }
-                time_us.is_some()
             }
-        };
-        let stalled = still && !dwelling;
-        self.past.patience_us = match (allowed && found.is_ok(), stalled) {
-            (false, _) => 0,
-            (true, true) => self.past.patience_us.saturating_sub(elapsed_us),
-            (true, false) => self.settings.stall_us,
-        };
-        let status = match () {
-            () if !input.gate => Status::GateLow,
-            () if input.hold || (stalled && self.past.patience_us == 0) => Status::Held,
-            () if dwelling => Status::Dwelling,
-            () => Status::Playing,
-        };
-        if found == Err(Outside::Finished) || self.here.is_before_the_job() {
-            // Whatever is played next is another part.
-            (self.past.lag_us, self.past.cooled_layer) = (None, None);
         }
-        Ok((found?, status))
+        Some((found?, if still { Motion::Stalled } else { Motion::Moving }))
     }
 
-    /// The place in time within the dwell at a position, unless there is none or it is over.
-    fn play_dwell(&mut self, track: u32, distance_um: u32, elapsed_us: u32) -> Option<u64> {
+    /// Why the beam is off at a place that is on no track.
+    fn leave_track(&mut self) -> Status {
+        let outside = self.here.outside();
+        self.past.patience_us = 0;
+        if outside == Outside::Finished || self.here.is_before_the_job() {
+            // Whatever is played next is another part.
+            (self.past.lag_us, self.past.cooled_layer) = (None, 0);
+        }
+        outside.into()
+    }
+
+    /// Why the beam is off on a track, if it is.
+    #[inline(always)]
+    fn interruption(&mut self, input: &Input, motion: Motion, elapsed_us: u32) -> Option<Status> {
+        if !input.gate || input.hold {
+            self.past.patience_us = 0;
+            return Some(if input.gate { Status::Held } else { Status::GateLow });
+        }
+        if motion != Motion::Stalled {
+            self.past.patience_us = self.settings.stall_us;
+            return None;
+        }
+        self.past.patience_us = self.past.patience_us.saturating_sub(elapsed_us);
+        (self.past.patience_us == 0 || !self.limiter.is_on()).then_some(Status::Held)
+    }
+
+    /// The plan within the dwell at a position, unless there is none or it is over.
+    #[inline(never)]
+    fn play_dwell(&mut self, track: u32, distance_um: u32, elapsed_us: u32) -> Option<Planned> {
         let mut dwell = self.schedule.dwell_near(track, distance_um)?;
         let [start, end] = dwell.time_us;
         let played_us = if self.past.dwelling { elapsed_us } else { 0 };
@@ -162,13 +187,10 @@ impl<'a> Player<'a> {
         let time_us = begun.map_or(start, |begun| begun.time_us[0].saturating_add(played_us.into()).min(end));
         dwell.time_us[0] = time_us;
         self.past.dwell = Some(dwell);
-        (time_us < end).then_some(time_us)
+        if time_us < end { self.here.find(Place::Time(time_us)) } else { None }
     }
 
     fn has_cooled(&self, lag_us: u64, here: &Planned) -> bool {
-        if self.past.cooled_layer.is_some_and(|layer| layer == self.here.layer()) {
-            return true;
-        }
         if self.limiter.is_on() {
             return false;
         }
@@ -181,13 +203,14 @@ impl<'a> Player<'a> {
     }
 
     /// The power for the actual feed, and whether the map was asked about something that it does not know.
+    #[inline(always)]
     fn correct(&self, ahead: &Planned, feed: f32) -> (f32, bool) {
         let Planned { power, speed, state, .. } = *ahead;
         let change = (feed - 1.0).abs();
         let Some(table) = &self.table else { return (power, change > UNCORRECTED_SPEED) };
         let as_planned = change <= SAME_SPEED || speed <= STILL_SPEED;
         let actual_speed = if as_planned { speed } else { speed * feed };
-        let power = if as_planned { power } else { table.power_at_speed([power, speed, state], actual_speed) };
+        let power = if as_planned { power } else { table.power_at_speed(power, speed, state, actual_speed) };
         (power, !table.contains([power, actual_speed, state]))
     }
 }

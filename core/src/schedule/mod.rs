@@ -53,9 +53,10 @@ impl<'a> Schedule<'a> {
     /// The nearest dwell within [`DWELL_REACH_UM`] of a position.
     pub fn dwell_near(&self, track: u32, distance_um: u32) -> Option<Dwell> {
         let dwells = records(self.dwells);
+        let key = |track: u32, distance_um: u32| u64::from(track) << 32 | u64::from(distance_um);
         let next = dwells.partition_point(|words| {
             let dwell = Dwell::read(words);
-            (dwell.track, dwell.distance_um) < (track, distance_um)
+            key(dwell.track, dwell.distance_um) < key(track, distance_um)
         });
         let gap =
             |index: usize| dwells.get(index).map_or(u32::MAX, |words| Dwell::read(words).gap_um(track, distance_um));

@@ -11,8 +11,6 @@ use serde::{Deserialize, Serialize};
 
 pub use spline::{Axis, COORDINATE_BITS, Spline, Stencil};
 
-use crate::bound;
-
 /// What the exporter measured against the exact posterior.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Bounds {
@@ -50,6 +48,7 @@ pub struct Estimate {
 
 impl Table<'_> {
     /// The prediction at a power, speed and state, each held within its trained range.
+    #[inline(never)]
     pub fn estimate(&self, [power, speed, state]: [f32; 3]) -> Estimate {
         let [x, y, z] = &self.axes;
         let point = [x.coordinate(power), y.coordinate(speed), z.coordinate(state)];
@@ -58,7 +57,7 @@ impl Table<'_> {
     }
 
     /// Whether a power, speed and state are all within their trained ranges.
-    #[inline]
+    #[inline(always)]
     pub fn contains(&self, [power, speed, state]: [f32; 3]) -> bool {
         let [x, y, z] = &self.axes;
         x.contains(power) && y.contains(speed) && z.contains(state)
@@ -74,7 +73,7 @@ impl Table<'_> {
 /// Heron's method, which never lands below the root by more than rounding.
 #[inline(always)]
 fn root_from_above(square: f32) -> f32 {
-    let square = bound(square, f32::MIN_POSITIVE, f32::MAX);
+    let square = square.abs();
     let guess = F32(square).sqrt().0;
     0.5 * (guess + square / guess)
 }
@@ -97,9 +96,9 @@ mod tests {
     /// `x y + z²` over cells of unit size has the B-spline coefficients `(i - ½)(j - ½) + k (k - 1)`.
     #[test]
     fn a_spline_reproduces_a_quadratic() {
-        let coefficient = |i: i32, j: i32, k: i32| (100 * ((2 * i - 1) * (2 * j - 1) + 4 * k * (k - 1) + 40)) as u16;
-        let bytes: Vec<u8> = (0..6 * 7 * 5).flat_map(|n| coefficient(n % 6, n / 6 % 7, n / 42).to_le_bytes()).collect();
-        let spline = Spline { cells: [4, 5, 3], offset: -10.0, scale: 1.0 / 400.0, coefficients: &bytes };
+        let coefficient = |i: i32, j: i32, k: i32| (100 * ((2 * i - 1) * (2 * j - 1) + 4 * k * (k - 1) + 40)) as i16;
+        let bytes: Vec<u8> = (0..6 * 7 * 5).flat_map(|n| coefficient(n / 35, n / 5 % 7, n % 5).to_le_bytes()).collect();
+        let spline = Spline { cells: [4, 5, 3], offset: -10.0, scale: 1.0 / 400.0 / 65536.0, coefficients: &bytes };
         assert!(spline.is_sound());
         for point in [[0.0, 0.0, 0.0], [0.3, 4.2, 1.5], [2.0, 1.0, 2.0], [3.999, 4.999, 2.999_f32]] {
             let coordinates = [0, 1, 2].map(|axis| (point[axis] / f32::from(spline.cells[axis]) * 1_048_576.0) as u32);

@@ -1,10 +1,8 @@
-//! A triquadratic B-spline with 16-bit coefficients, evaluated in integers.
+//! A triquadratic B-spline with 16-bit coefficients.
 //!
-//! Integers give the same bits on every processor, and are quick on those without floating point.
+//! It is summed in integers, which need no conversion and are quick without floating point too.
 
 use serde::{Deserialize, Serialize};
-
-use crate::bound;
 
 /// An input's range, as a coordinate, is 0 to `1 << COORDINATE_BITS`.
 pub const COORDINATE_BITS: u32 = 20;
@@ -26,8 +24,14 @@ impl Axis {
     /// The input's coordinate.
     #[inline]
     pub fn coordinate(&self, input: f32) -> u32 {
-        let d = bound(input, self.low, self.high) - self.low;
-        ((d / (self.warp[0] + self.warp[1] * d)) as u32).min((1 << COORDINATE_BITS) - 1)
+        let d = input - self.low;
+        ((d / (self.warp[0] + self.warp[1] * d.abs())) as i32).clamp(0, (1 << COORDINATE_BITS) - 1) as u32
+    }
+
+    /// The inverse of [`Axis::coordinate`].
+    #[inline]
+    pub fn input(&self, coordinate: u32) -> f32 {
+        self.low + self.warp[0] * coordinate as f32 / (1.0 - self.warp[1] * coordinate as f32)
     }
 
     #[inline]
@@ -42,7 +46,7 @@ pub struct Stencil {
     /// The index of the first.
     pub first: usize,
     /// `(1 - t)²/2`, `1/2 + t - t²` and `t²/2` at a share `t` of the cell, in 65536ths. They sum to exactly 1.
-    pub weights: [u32; 3],
+    pub weights: [i32; 3],
 }
 
 impl Stencil {
@@ -51,14 +55,8 @@ impl Stencil {
     pub fn new(coordinate: u32, cells: u8) -> Self {
         let place = coordinate.wrapping_mul(u32::from(cells));
         let t = (place >> (COORDINATE_BITS - 16)) & 0xffff;
-        let last = (t * t) >> 17;
+        let (t, last) = (t as i32, ((t * t) >> 17) as i32);
         Self { first: (place >> COORDINATE_BITS) as usize, weights: [0x8000 + last - t, 0x8000 + t - 2 * last, last] }
-    }
-
-    #[inline(always)]
-    fn mix(&self, [a, b, c]: [u32; 3]) -> u32 {
-        let [u, v, w] = self.weights.map(u64::from);
-        ((u * u64::from(a) + v * u64::from(b) + w * u64::from(c)) >> 16) as u32
     }
 }
 
@@ -69,44 +67,57 @@ pub struct Spline<'a> {
     pub cells: [u8; 3],
     /// The value of a coefficient of 0.
     pub offset: f32,
-    /// The value of one step of a coefficient.
+    /// The value of a 65536th of a coefficient.
     pub scale: f32,
-    /// Little-endian `u16`, with the first axis varying fastest.
+    /// Little-endian `i16`, with the last axis varying fastest.
     pub coefficients: &'a [u8],
 }
 
 impl Spline<'_> {
     /// The value at three coordinates. It is NaN if coefficients are missing.
     #[inline(always)]
-    pub fn value(&self, [x, y, z]: [u32; 3]) -> f32 {
-        let [along, across, layers] = self.cells;
-        let sum = self.sum(&Stencil::new(x, along), &Stencil::new(y, across), &Stencil::new(z, layers));
-        sum.map_or(f32::NAN, |sum| self.offset + self.scale * (sum as f32 * (1.0 / 65536.0)))
+    pub fn value(&self, point: [u32; 3]) -> f32 {
+        self.offset + self.scale * self.parabola(point)[0]
     }
 
+    /// The weighted sum, and its first two derivatives along the first axis per cell. All are in 65536ths.
     #[inline(always)]
-    fn sum(&self, x: &Stencil, y: &Stencil, z: &Stencil) -> Option<u32> {
-        let coefficients = self.coefficients.as_chunks::<2>().0;
-        let row_length = usize::from(self.cells[0]) + 2;
+    pub(super) fn parabola(&self, [x, y, z]: [u32; 3]) -> [f32; 3] {
+        let place = x.wrapping_mul(u32::from(self.cells[0]));
+        let t = (place % (1 << COORDINATE_BITS)) as f32 * (1.0 / (1 << COORDINATE_BITS) as f32);
+        let (y, z) = (Stencil::new(y, self.cells[1]), Stencil::new(z, self.cells[2]));
+        let Some([a, b, c]) = self.planes((place >> COORDINATE_BITS) as usize, &y, &z) else { return [f32::NAN; 3] };
+        let (rise, curvature) = (b - a, (c - b) - (b - a));
+        let slope = rise + t * curvature;
+        [a + b + t * (rise + slope), slope + slope, curvature + curvature]
+    }
+
+    /// The sums over the last two axes, in 32768ths, at three neighbouring indices of the first.
+    #[inline(always)]
+    fn planes(&self, first: usize, y: &Stencil, z: &Stencil) -> Option<[f32; 3]> {
+        let row_length = usize::from(self.cells[2]) + 2;
         let plane_length = row_length * (usize::from(self.cells[1]) + 2);
-        let corner = x.first + y.first * row_length + z.first * plane_length;
-        let mut planes = [0; 3];
-        for (index, plane) in planes.iter_mut().enumerate() {
-            let start = corner + index * plane_length;
-            let rows = coefficients.get(start..start + 2 * row_length + 3)?;
-            let row = |start: usize| {
-                let [a, b, c] = rows.get(start..)?.first_chunk()?.map(|bytes| u32::from(u16::from_le_bytes(bytes)));
-                Some(x.weights[0] * a + x.weights[1] * b + x.weights[2] * c)
+        let corner = first * plane_length + y.first * row_length + z.first;
+        let block = self.coefficients.as_chunks::<2>().0.get(corner..corner + 2 * plane_length + 2 * row_length + 3)?;
+        let across = y.weights.map(|weight| i64::from(weight << 15));
+        let plane = |start: usize| {
+            let rows = block.get(start..)?;
+            let row = |index: usize| {
+                let [a, b, c] = rows.get(index * row_length..)?.first_chunk()?.map(i16::from_le_bytes).map(i32::from);
+                let sum = z.weights[0] * a + z.weights[1] * b + z.weights[2] * c;
+                Some(((across[index] * i64::from(sum)) >> 32) as i32)
             };
-            *plane = y.mix([row(0)?, row(row_length)?, row(2 * row_length)?]);
-        }
-        Some(z.mix(planes))
+            Some(row(2)?.wrapping_add(row(1)?).wrapping_add(row(0)?) as f32)
+        };
+        let last = plane(2 * plane_length)?;
+        Some([plane(0)?, plane(plane_length)?, last])
     }
 
     pub(super) fn is_sound(&self) -> bool {
         let count: usize = self.cells.iter().map(|&cells| usize::from(cells) + 2).product();
         self.cells.iter().all(|&cells| cells > 0)
             && self.coefficients.len() == 2 * count
-            && (self.offset + self.scale * 65536.0).is_finite()
+            && self.scale >= 0.0
+            && (self.offset.abs() + self.scale * 2.2e9).is_finite()
     }
 }

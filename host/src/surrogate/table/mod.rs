@@ -174,16 +174,16 @@ struct Fitted {
 impl Fitted {
     /// Rounds to 16 bits. Along a fixed input the grid has one value, which is repeated.
     fn new(cells: [u8; 3], grid: &Grid) -> Self {
-        let offset = grid.values.iter().copied().fold(f64::MAX, f64::min) as f32;
-        let scale = ((grid.values.iter().copied().fold(f64::MIN, f64::max) - f64::from(offset)) / 65535.0) as f32;
-        let [along, across, _] = cells.map(|cells| usize::from(cells) + 2);
+        let [low, high] = grid.values.iter().fold([f64::MAX, f64::MIN], |[low, high], &x| [low.min(x), high.max(x)]);
+        let (offset, scale) = (low.midpoint(high) as f32, ((high - low) / 65534.0) as f32);
+        let [_, rows, columns] = cells.map(|cells| usize::from(cells) + 2);
         let code = |index: usize| {
-            let place = [index % along, index / along % across, index / along / across];
+            let place = [index / columns / rows, index / columns % rows, index % columns];
             let [x, y, z] = [0, 1, 2].map(|axis| place[axis].min(grid.shape[axis] - 1));
             let value = grid.values[(x * grid.shape[1] + y) * grid.shape[2] + z];
-            (((value - f64::from(offset)) / f64::from(scale)).round() as u16).to_le_bytes()
+            (((value - f64::from(offset)) / f64::from(scale)).round() as i16).to_le_bytes()
         };
-        Self { cells, offset, scale, coefficients: (0..coefficient_count(cells)).flat_map(code).collect() }
+        Self { cells, offset, scale: scale / 65536.0, coefficients: (0..coefficient_count(cells)).flat_map(code).collect() }
     }
 
     fn spline(&self) -> Spline<'_> {

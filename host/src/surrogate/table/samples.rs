@@ -24,11 +24,10 @@ pub fn inputs(axis: &Axis, count: usize, staggered: bool) -> Vec<f32> {
     if axis.high <= axis.low {
         return vec![axis.low];
     }
-    let [a, b] = axis.warp.map(f64::from);
     let (shift, steps) = if staggered { (0.5, count - 1) } else { (0.0, count) };
     let input = |index: usize| {
         let coordinate = (index as f64 + shift) / (count - 1) as f64 * f64::from(1 << COORDINATE_BITS);
-        ((f64::from(axis.low) + a * coordinate / (1.0 - b * coordinate)) as f32).min(axis.high)
+        axis.input(coordinate.round() as u32).min(axis.high)
     };
     (0..steps).map(input).collect()
 }
