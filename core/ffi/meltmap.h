@@ -7,9 +7,6 @@
 #include <stddef.h>
 #include <stdint.h>
 
-// The longest segment, µs. Up to here an `f32` counts every microsecond.
-#define MeltmapSegment_LONGEST_US (1 << 24)
-
 // What came of opening an image.
 enum MeltmapOpening
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -140,13 +137,13 @@ typedef struct MeltmapStart {
   uint32_t track;
 } MeltmapStart;
 
-// A predicted size.
-typedef struct MeltmapEstimate {
+// A predicted size of the melt pool.
+typedef struct MeltmapSize {
   // m.
   float mean;
   // The standard deviation, m.
   float sd;
-} MeltmapEstimate;
+} MeltmapSize;
 
 #ifdef __cplusplus
 extern "C" {
@@ -179,7 +176,22 @@ bool meltmap_estimate(struct MeltmapController *controller,
                       float power,
                       float speed,
                       float state,
-                      struct MeltmapEstimate *estimate);
+                      struct MeltmapSize *size);
+
+// How many words of scratch memory `meltmap_posterior` needs, or 0 if the image has no exact posterior.
+size_t meltmap_posterior_scratch(struct MeltmapController *controller);
+
+// Like `meltmap_estimate`, from the exact posterior. It is too slow for a control step. False if `scratch` is short.
+//
+// # Safety
+// `scratch` must have room for `words` values.
+bool meltmap_posterior(struct MeltmapController *controller,
+                       float power,
+                       float speed,
+                       float state,
+                       int64_t *scratch,
+                       size_t words,
+                       struct MeltmapSize *size);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -15,7 +15,8 @@ use rand_chacha::ChaCha8Rng;
 use super::cross::{M4F, TARGETS, Target};
 use super::fixtures::{MAP, moving, recipe, toolpath};
 use crate::workspace::Workspace;
-use calls::{Call, Cost, Meter, Subject};
+pub use calls::Call;
+use calls::{Cost, Meter, Subject};
 
 /// The host has no counter.
 struct Free;
@@ -105,7 +106,7 @@ fn worst_cost(target: Target, image: &[u8], calls: &[Call]) -> Cost {
 }
 
 /// Prints a cost, and says whether it is within its budget, which only the Cortex-M4F has.
-fn is_within(budget: Cost, name: &str, target: Target, image: &[u8], calls: &[Call]) -> bool {
+pub fn is_within(budget: Cost, name: &str, target: Target, image: &[u8], calls: &[Call]) -> bool {
     let [instructions, stack] = worst_cost(target, image, calls);
     println!("{:<30}{name:<44}{instructions:>8} instructions{stack:>6} bytes of stack", target.triple);
     instructions > 20 && (target.triple != M4F.triple || instructions <= budget[0] && stack < budget[1])

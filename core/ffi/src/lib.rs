@@ -9,7 +9,7 @@ mod reading;
 
 use meltmap_core::controller::{Controller, Output, Settings, Start, Status};
 use meltmap_core::image::{Error, Image};
-use meltmap_core::table::Estimate;
+use meltmap_core::posterior::Posterior;
 
 pub use handle::Handle;
 use handle::Opened;
@@ -35,6 +35,16 @@ pub enum Opening {
     Malformed,
     /// The settings are not finite, or leave no power within the image's limits.
     Settings,
+}
+
+/// A predicted size of the melt pool.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(C)]
+pub struct Size {
+    /// m.
+    pub mean: f32,
+    /// The standard deviation, m.
+    pub sd: f32,
 }
 
 /// The usual settings for a laser that is never to be asked for more than `ceiling` watts.
@@ -93,11 +103,52 @@ pub extern "C" fn meltmap_estimate(
     power: f32,
     speed: f32,
     state: f32,
-    estimate: Option<&mut Estimate>,
+    size: Option<&mut Size>,
 ) -> bool {
     let point = [power, speed, state];
     let table = controller.and_then(Handle::opened).and_then(|opened| opened.image.table.as_ref());
-    table.filter(|table| table.contains(point)).zip(estimate).map(|(table, out)| *out = table.estimate(point)).is_some()
+    let (Some(table), Some(size)) = (table.filter(|table| table.contains(point)), size) else { return false };
+    let estimate = table.estimate(point);
+    *size = Size { mean: estimate.mean, sd: estimate.sd };
+    true
+}
+
+fn posterior(controller: Option<&mut Handle>) -> Option<Posterior<'static>> {
+    Posterior::open(controller?.opened()?.image.posterior)
+}
+
+/// How many words of scratch memory `meltmap_posterior` needs, or 0 if the image has no exact posterior.
+#[unsafe(no_mangle)]
+pub extern "C" fn meltmap_posterior_scratch(controller: Option<&mut Handle>) -> usize {
+    posterior(controller).map_or(0, |posterior| posterior.scratch_length())
+}
+
+/// Like `meltmap_estimate`, from the exact posterior. It is too slow for a control step. False if `scratch` is short.
+///
+/// # Safety
+/// `scratch` must have room for `words` values.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn meltmap_posterior(
+    controller: Option<&mut Handle>,
+    power: f32,
+    speed: f32,
+    state: f32,
+    scratch: *mut i64,
+    words: usize,
+    size: Option<&mut Size>,
+) -> bool {
+    let (Some(posterior), Some(size), false) = (posterior(controller), size, scratch.is_null()) else { return false };
+    // SAFETY: the caller vouches for the room, and it is cleared before it is read.
+    let scratch = unsafe {
+        scratch.write_bytes(0, words);
+        core::slice::from_raw_parts_mut(scratch, words)
+    };
+    // The posterior's speeds and sizes are in millimetres.
+    let point = [power.into(), f64::from(speed) * 1e3, state.into()];
+    let estimate = point.get(..posterior.inputs()).and_then(|point| posterior.estimate(point, scratch));
+    let Some(estimate) = estimate.filter(|estimate| !estimate.outside) else { return false };
+    *size = Size { mean: (estimate.mean / 1e3) as f32, sd: (estimate.sd / 1e3) as f32 };
+    true
 }
 
 /// The language requires one. A test shows that a linked program does not contain it.

@@ -19,7 +19,7 @@ pub(super) struct Limiter {
 
 impl Limiter {
     /// `None` if no power is within both the limits and the ceiling.
-    pub fn new(limits: &Limits, ceiling: f32) -> Option<Self> {
+    pub(super) fn new(limits: &Limits, ceiling: f32) -> Option<Self> {
         let Limits { least_power, most_power, slew, step, .. } = *limits;
         let top = if most_power < ceiling { most_power } else { ceiling };
         // A step that an `f32` cannot count up to the most power is none.
@@ -34,23 +34,23 @@ impl Limiter {
         usable.then_some(Self { least, most, slew: slew * 1e-6, step, level: None })
     }
 
-    pub fn is_on(&self) -> bool {
+    pub(super) fn is_on(&self) -> bool {
         self.level.is_some()
     }
 
     /// The last command before rounding, or 0.
-    pub fn level(&self) -> f32 {
+    pub(super) fn level(&self) -> f32 {
         self.level.unwrap_or(0.0)
     }
 
     /// Slew does not apply.
-    pub fn turn_off(&mut self) {
+    pub(super) fn turn_off(&mut self) {
         self.level = None;
     }
 
     /// The command `elapsed_us` after the last, and whether a limit bound. From off, it rises from the least power.
     #[inline(always)]
-    pub fn apply(&mut self, wanted: f32, elapsed_us: u32) -> (f32, bool) {
+    pub(super) fn apply(&mut self, wanted: f32, elapsed_us: u32) -> (f32, bool) {
         let (from, to) = (self.level.unwrap_or(self.least), bound(wanted, self.least, self.most));
         // An infinite slew over no time is NaN, which fails both comparisons, as it should.
         let reach = self.slew * elapsed_us as f32;

@@ -52,7 +52,7 @@ struct Past {
 }
 
 impl<'a> Player<'a> {
-    pub fn new(image: &Image<'a>, settings: Settings) -> Option<Self> {
+    pub(super) fn new(image: &Image<'a>, settings: Settings) -> Option<Self> {
         let limiter = Limiter::new(&image.limits, settings.ceiling)?;
         (settings.ceiling.is_finite() && (0.0..f32::INFINITY).contains(&settings.most_trim)).then_some(Self {
             schedule: image.schedule,
@@ -65,14 +65,14 @@ impl<'a> Player<'a> {
         })
     }
 
-    pub fn restart(&mut self, layer: u32) -> Option<Start> {
+    pub(super) fn restart(&mut self, layer: u32) -> Option<Start> {
         let (index, track) = self.schedule.tracks().enumerate().find(|(_, track)| track.layer == layer)?;
         self.past = Past::default();
         self.limiter.turn_off();
         Some(Start { time_us: track.time_us, track: (index as u32).wrapping_add(1) })
     }
 
-    pub fn step(&mut self, clock_us: u64, input: &Input) -> Output {
+    pub(super) fn step(&mut self, clock_us: u64, input: &Input) -> Output {
         let output = self.command(clock_us, input).unwrap_or_else(Output::off);
         self.past.dwelling = output.status == Status::Dwelling;
         if !matches!(output.status, Status::Playing | Status::Dwelling) {

@@ -134,7 +134,8 @@ impl<'a> Cursor<'a> {
     fn enter(&mut self, number: u32) -> Option<()> {
         self.track = number;
         let track = self.tracks.get(number.wrapping_sub(1) as usize).map(Track::read);
-        let Some(segments) = track.and_then(|track| self.all_segments.get(track.first as usize..track.end as usize)) else {
+        let Some(segments) = track.and_then(|track| self.all_segments.get(track.first as usize..track.end as usize))
+        else {
             cold_path();
             (self.segments, self.rest) = (&[], &[]);
             return None;

@@ -38,7 +38,6 @@ pub struct Table<'a> {
 
 /// A predicted size.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[repr(C)]
 pub struct Estimate {
     /// m.
     pub mean: f32,

@@ -4,6 +4,7 @@ use core::hint::black_box;
 
 use meltmap_core::controller::{Controller, Input, Settings};
 use meltmap_core::image::Image;
+use meltmap_core::posterior::Posterior;
 use meltmap_core::schedule::{Cursor, Place};
 
 /// One call into core.
@@ -12,6 +13,7 @@ pub enum Call {
     Seek(Place),
     Estimate([f32; 3]),
     Step(u64, Input),
+    Exact([f64; 3]),
 }
 
 /// Instructions, and bytes of stack.
@@ -50,6 +52,11 @@ impl<'a> Subject<'a> {
                 let table = self.image.table.as_ref()?;
                 let (estimate, cost) = meter.measure(|| table.estimate(point));
                 ([bits(estimate.mean), bits(estimate.sd), 0, 0], cost)
+            }
+            Call::Exact(point) => {
+                let (posterior, mut scratch) = (Posterior::open(self.image.posterior)?, [0; 256]);
+                let (estimate, cost) = meter.measure(|| posterior.estimate(&point, &mut scratch));
+                ([estimate?.mean.to_bits(), estimate?.sd.to_bits(), estimate?.outside.into(), 0], cost)
             }
             Call::Step(clock_us, input) => {
                 let (output, cost) = meter.measure(|| self.controller.step(clock_us, &input));

@@ -55,7 +55,7 @@ impl Map {
             ));
         }
         let least_size = (edge * MILLIMETRE) as f32;
-        Ok(Self { table, least_size, posterior: Vec::new(), has_state: names.len() == 3 })
+        Ok(Self { table, least_size, posterior: model.posterior_bytes(index), has_state: names.len() == 3 })
     }
 
     /// As core reads it.

@@ -183,7 +183,12 @@ impl Fitted {
             let value = grid.values[(x * grid.shape[1] + y) * grid.shape[2] + z];
             (((value - f64::from(offset)) / f64::from(scale)).round() as i16).to_le_bytes()
         };
-        Self { cells, offset, scale: scale / 65536.0, coefficients: (0..coefficient_count(cells)).flat_map(code).collect() }
+        Self {
+            cells,
+            offset,
+            scale: scale / 65536.0,
+            coefficients: (0..coefficient_count(cells)).flat_map(code).collect(),
+        }
     }
 
     fn spline(&self) -> Spline<'_> {

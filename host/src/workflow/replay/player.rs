@@ -18,7 +18,7 @@ const RAMP_TOLERANCE: f64 = 5e-5;
 const MOST_STEPS: f64 = 1e9;
 
 /// For how long the controller raised each flag with the beam on, s.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
 pub struct Flags {
     /// The part had cooled.
     pub cooled: f64,

@@ -1,0 +1,68 @@
+//! What the linker shows: that core cannot panic, and how much code it is.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use super::cross::{M4F, TARGETS, command, output, repository};
+use crate::workspace::Workspace;
+
+/// Counts the public functions of each name under `folder`.
+fn count_public_functions(folder: &Path, counts: &mut BTreeMap<String, usize>) {
+    for path in folder.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
+        if path.is_dir() {
+            count_public_functions(&path, counts);
+            continue;
+        }
+        for line in std::fs::read_to_string(path).unwrap().lines().map(str::trim) {
+            if let Some(rest) = line.strip_prefix("pub fn ").or(line.strip_prefix("pub const fn ")) {
+                *counts.entry(rest.split(['(', '<']).next().unwrap().into()).or_default() += 1;
+            }
+        }
+    }
+}
+
+#[test]
+fn the_proof_names_every_public_function_of_core() {
+    let mut counts = BTreeMap::new();
+    count_public_functions(&repository().join("core/src"), &mut counts);
+    let proof = include_str!("../../firmware-example/examples/no_panic.rs");
+    assert!(counts.contains_key("step"));
+    for (name, count) in counts {
+        let mentions: usize = [",", "]", "("].map(|end| proof.matches(&format!("::{name}{end}")).count()).iter().sum();
+        assert!(mentions >= count, "add `{name}` to firmware-example/examples/no_panic.rs");
+    }
+}
+
+#[test]
+#[ignore = "needs the bare-metal targets"]
+fn no_panic_is_reachable_from_core() {
+    for target in TARGETS {
+        target.example("no_panic");
+    }
+    let planted = M4F.cargo("rustc", "-p meltmap-firmware-example --example no_panic -- --cfg planted_panic").output();
+    assert!(String::from_utf8_lossy(&planted.unwrap().stderr).contains("undefined symbol: a_panic_is_reachable"));
+}
+
+/// The bytes of flash that these functions of the C library take, with all that they call, none of which is a panic.
+fn code_bytes(functions: &[&str]) -> usize {
+    let folder = Workspace::new();
+    let run = |line: &str| command(line, &folder.path(""));
+    let roots: String = functions.iter().map(|name| format!(" --require-defined=meltmap_{name}")).collect();
+    output(run(&format!("arm-none-eabi-ld --gc-sections -e meltmap_open -o linked{roots}")).arg(M4F.library()));
+    let symbols = output(&mut run("arm-none-eabi-nm linked"));
+    assert!(symbols.contains("meltmap_step") && !symbols.contains("panic"), "{symbols}");
+    let sizes = output(&mut run("arm-none-eabi-size linked"));
+    let sizes: Vec<usize> = sizes.split_whitespace().filter_map(|word| word.parse().ok()).collect();
+    assert_eq!(sizes[1..3], [0, 0], "the library has RAM of its own");
+    sizes[0]
+}
+
+#[test]
+#[ignore = "needs the bare-metal targets and arm-none-eabi-ld"]
+fn the_real_time_path_is_under_12_kb_of_code() {
+    let real_time = ["settings", "open", "step", "restart", "estimate"];
+    let bytes = code_bytes(&real_time);
+    let whole = code_bytes(&[&real_time[..], &["posterior_scratch", "posterior"]].concat());
+    println!("code: {bytes} bytes for the real-time path, and {whole} with the exact posterior");
+    assert!(bytes < 12_000);
+}
