@@ -3,6 +3,7 @@
 use std::fmt;
 use std::path::Path;
 
+use rayon::prelude::*;
 use serde::Serialize;
 
 use super::path::PathBuilder;
@@ -58,8 +59,14 @@ impl Summary {
             return Self::for_machine(&bytes, path, machine, watts_per_unit);
         }
         let (mut readings, mut furthest): (Vec<Self>, Option<(usize, &str, Error)>) = (Vec::new(), None);
-        for name in Machine::names() {
-            match Self::for_machine(&bytes, path, Machine::find(name, path)?, watts_per_unit) {
+        let read = |name| {
+            (
+                name,
+                Machine::find(name, path).and_then(|machine| Self::for_machine(&bytes, path, machine, watts_per_unit)),
+            )
+        };
+        for (name, outcome) in Machine::names().collect::<Vec<_>>().into_par_iter().map(read).collect::<Vec<_>>() {
+            match outcome {
                 Ok(summary) => readings.push(summary),
                 Err(error @ Error::Input { line, .. })
                     if furthest.as_ref().is_none_or(|best| line.unwrap_or(0) > best.0) =>

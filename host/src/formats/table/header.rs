@@ -43,7 +43,10 @@ pub struct Header {
     /// Bytes above it.
     pub start: usize,
     pub delimiter: u8,
+    /// Each column's name, with its unit.
     pub cells: Vec<String>,
+    /// The row of names as it is written, and the row of units under it or an empty one.
+    pub rows: [Vec<String>; 2],
 }
 
 pub fn records<R: Read>(source: R, delimiter: u8) -> csv::Reader<R> {
@@ -52,6 +55,22 @@ pub fn records<R: Read>(source: R, delimiter: u8) -> csv::Reader<R> {
 
 pub fn text(cell: &[u8]) -> String {
     String::from_utf8_lossy(cell).trim().to_owned()
+}
+
+fn cells(line: &[u8], delimiter: u8) -> Option<Vec<String>> {
+    let mut record = ByteRecord::new();
+    records(line, delimiter).read_byte_record(&mut record).ok()?.then(|| record.iter().map(text).collect())
+}
+
+/// The names with their units, if the row `below` them is one of units and contradicts none.
+fn with_units(names: &[String], below: &[String]) -> Option<Vec<String>> {
+    let is_number =
+        |cell: &String| cell.trim_start_matches(['-', '+', '.']).starts_with(|first: char| first.is_ascii_digit());
+    if below.iter().any(is_number) || !below.iter().any(|cell| names::is_unit(cell)) {
+        return None;
+    }
+    let units = below.iter().map(String::as_str).chain(std::iter::repeat(""));
+    names.iter().zip(units).map(|(name, unit)| names::with_unit(name, unit)).collect()
 }
 
 impl Header {
@@ -63,18 +82,18 @@ impl Header {
             // The first delimiter is what a table of one column gets, so that it may have decimal commas.
             for delimiter in [b'\t', b',', b';', b'|'].into_iter().filter(|mark| *mark == b'\t' || line.contains(mark))
             {
-                let mut record = ByteRecord::new();
-                if !records(line, delimiter).read_byte_record(&mut record).unwrap_or(false) {
-                    continue;
-                }
-                let cells: Vec<String> = record.iter().map(text).collect();
+                let Some(names) = cells(line, delimiter) else { continue };
+                let below = opening[start + line.len()..].split(|&byte| byte == b'\n').next().unwrap_or_default();
+                let units = cells(below, delimiter).unwrap_or_default();
+                let (cells, units) =
+                    with_units(&names, &units).map_or((names.clone(), Vec::new()), |cells| (cells, units));
                 let named = |column: &&Column| cells.iter().any(|cell| names::matches(cell, column.name).is_some());
                 let words = cells.iter().filter(|cell| cell.starts_with(char::is_alphabetic)).count();
                 let score = (columns.iter().filter(named).count(), words);
                 if best.as_ref().is_none_or(|(most, header)| {
                     score.0 > most.0 || (score > *most && (score.0 == 0 || header.lines_above == lines_above))
                 }) {
-                    best = Some((score, Self { lines_above, start, delimiter, cells }));
+                    best = Some((score, Self { lines_above, start, delimiter, cells, rows: [names, units] }));
                 }
             }
             // A line of numbers is data: a header below it would leave it out.

@@ -118,6 +118,20 @@ pub fn matches(written: &str, wanted: &str) -> Option<Conversion> {
     (written_stem == stem && from.quantity == to.quantity).then_some(Conversion((from != to).then_some([from, to])))
 }
 
+/// Whether `written` is a unit alone, such as `[mm/s]`.
+pub(super) fn is_unit(written: &str) -> bool {
+    unit(&plain(written)).is_some()
+}
+
+/// `name` with the unit written under it. Nothing, if it ends in another.
+pub(super) fn with_unit(name: &str, under: &str) -> Option<String> {
+    let own = plain(name);
+    if !is_unit(under) || own.ends_with(&format!("_{}", plain(under))) {
+        return Some(name.into());
+    }
+    split(&own).is_none().then(|| format!("{name} {under}"))
+}
+
 /// Whether `written` is the quantity `wanted` with no unit, or with one that is garbled.
 pub fn lacks_unit(written: &str, wanted: &str) -> bool {
     let (written, wanted) = (plain(written), plain(wanted));

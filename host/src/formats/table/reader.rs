@@ -29,6 +29,8 @@ pub struct Reader {
     /// For each column asked for: its place, its conversion and whether it may have blanks.
     places: Vec<Option<(usize, Conversion, bool)>>,
     values: Vec<f64>,
+    /// Whether the first row is labelled as a total or an average, so that such rows are the data.
+    all_summaries: Option<bool>,
 }
 
 impl Reader {
@@ -61,7 +63,16 @@ impl Reader {
 
         let records = header::records(Cursor::new(opening).chain(rest).take(0), header.delimiter);
         let values = vec![f64::NAN; columns.len()];
-        let mut reader = Self { path: path.into(), records, record: ByteRecord::new(), header, marks, places, values };
+        let mut reader = Self {
+            path: path.into(),
+            records,
+            record: ByteRecord::new(),
+            header,
+            marks,
+            places,
+            values,
+            all_summaries: None,
+        };
         reader.next_record()?;
         Ok(reader)
     }
@@ -77,6 +88,11 @@ impl Reader {
             if self.holds_no_data() {
                 continue;
             }
+            if self.is_summary() && !*self.all_summaries.get_or_insert(true) {
+                let label = super::names::quoted(&header::text(&self.record[0]));
+                return Err(self.error(format!("this row, {label}, sums up the others and is no data; remove it")));
+            }
+            self.all_summaries.get_or_insert(false);
             let width = self.header.cells.len();
             if self.record.iter().skip(width).any(|cell| !cell.trim_ascii().is_empty()) {
                 let hint =
@@ -143,13 +159,24 @@ impl Reader {
         Ok(found)
     }
 
-    /// An empty row, a comment, or the header again where tables were joined.
+    /// An empty row, a comment, the row of units, or the header again where tables were joined.
     fn holds_no_data(&self) -> bool {
         let first = self.record.get(0).unwrap_or_default();
+        let is_row =
+            |row: &Vec<String>| self.record.iter().map(<[u8]>::trim_ascii).eq(row.iter().map(String::as_bytes));
         self.record.as_slice().trim_ascii().is_empty()
             || first.starts_with(b"# ")
             || (first.starts_with(b"#") && self.record.len() == 1 && self.header.cells.len() > 1)
-            || self.record.iter().map(<[u8]>::trim_ascii).eq(self.header.cells.iter().map(String::as_bytes))
+            || self.header.rows.iter().any(is_row)
+    }
+
+    /// Whether its first cell names a spreadsheet's total or average.
+    fn is_summary(&self) -> bool {
+        const LABELS: [&str; 11] =
+            ["total", "totals", "sum", "mean", "average", "avg", "median", "sd", "std", "stdev", "std dev"];
+        let first = self.record.get(0).unwrap_or_default().trim_ascii();
+        let first = first.strip_suffix(b":").unwrap_or(first);
+        LABELS.iter().any(|label| first.eq_ignore_ascii_case(label.as_bytes()))
     }
 }
 

@@ -20,6 +20,9 @@ fn everyday_forms_give_the_same_rows() {
         "power_w,speed_mm_s\r1300,0.5\r400,1.125\r",
         "Trial 4; March\n;\nPower (kW);Speed [mm/min];\n1,3;30;\n;;\n0,4;67,5;\n",
         "note\tSPEED_MM_S\t power_w \n\"a\nb\"\t0,5\t1 300\nc\t1,125\t400\n",
+        "Power;Speed;Note\n[kW];[mm/min];-\n1,3;30\n0,4;67,5\n",
+        "power_w,speed_mm_s\nW,mm/s\n1300,0.5\n400,1.125\n",
+        "of,power_w,speed_mm_s\nmean,1300,0.5\nmean,400,1.125\n",
         "# power_w,speed_mm_s\n\"1,300.0\", .5\n# checked\n4e2,1.125\n",
         "power_w,speed_mm_s\n1300,0.5\npower_w,speed_mm_s\n400,1.125\n",
     ];
@@ -41,6 +44,8 @@ fn errors_name_the_line_and_the_cause() {
         ("power_w,speed_mm_s\n300,1,5\n", "t.csv:2: this row has 3 cells"),
         ("power_w;speed_mm_s\n1.300;0,5\n", "t.csv:2: column `power_w`: `1.300` could mean 1300 or 1.300"),
         ("power_w\tspeed_mm_s\n1,300\t2\n", "t.csv:2: column `power_w`: `1,300` could mean 1300 or 1.300"),
+        ("power_w,speed_mm_s\nW,mm/min\n1,2\n", "t.csv:2: column `power_w`: `W` is not a number"),
+        ("run,power_w,speed_mm_s\nA,1,2\nB,1,2\nTotal,2,4\n", "t.csv:4: this row, `Total`, sums up the others"),
         ("power_w,speed\n1,2\n", "t.csv:1: column `speed` has no unit"),
         ("power_w,sped_mm_s\n1,2\n", "t.csv:1: there is no column speed_mm_s; the nearest is `sped_mm_s`"),
         ("power_w,power_w,speed_mm_s\n1,2,3\n", "t.csv:1: columns 1 (`power_w`) and 2 (`power_w`) both give"),

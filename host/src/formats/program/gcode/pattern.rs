@@ -96,6 +96,7 @@ impl Pattern {
     }
 
     /// Whether the line has the command.
+    #[inline]
     pub fn occurs(&self, line: &[u8], tokens: &[Token]) -> bool {
         self.parts.iter().all(|part| tokens.iter().any(|token| part.fit(line, token).is_some()))
     }
@@ -128,9 +129,15 @@ impl Pattern {
 }
 
 impl Part {
+    /// Nearly every token is of another kind, so that test is kept cheap.
+    #[inline(always)]
     fn fit(&self, line: &[u8], token: &Token) -> Option<Option<Capture>> {
+        if token.kind == self.kind { self.fit_argument(line, token) } else { None }
+    }
+
+    fn fit_argument(&self, line: &[u8], token: &Token) -> Option<Option<Capture>> {
         let name = || squeezed(&line[token.span.start..token.argument.start]);
-        if token.kind != self.kind || (self.kind == Kind::Assignment && !name().eq(self.name.iter().copied())) {
+        if self.kind == Kind::Assignment && !name().eq(self.name.iter().copied()) {
             return None;
         }
         let Range { start, end } = token.argument;
