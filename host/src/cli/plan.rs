@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::formats::job::Job;
 use crate::formats::summary::{Record, Verified};
+use crate::formats::table::round_to_digits;
 use crate::progress::Progress;
 use crate::workflow::{folder, part, track};
 use crate::{Error, Result};
@@ -43,8 +44,9 @@ pub fn plan(job: &Path, model: Option<&Path>, out: &Path, progress: &dyn Progres
     outcome?;
     let summary = Record::read(&out.join(folder::SUMMARY))?.summary;
     let Verified { rms_error_mm, max_error_mm, tolerance_mm } = summary.verified;
+    let [rms_error_mm, max_error_mm] = [rms_error_mm, max_error_mm].map(|error| round_to_digits(error, 3));
     super::print(format!(
-        "the target is met: the replayed error is at most {max_error_mm:.4} mm (RMS {rms_error_mm:.4} mm), against a \
+        "the target is met: the replayed error is at most {max_error_mm} mm (RMS {rms_error_mm} mm), against a \
          tolerance of {tolerance_mm} mm, after {} high-fidelity runs\nsee {}\n",
         summary.high_fidelity_runs,
         report.display()

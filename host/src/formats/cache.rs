@@ -33,7 +33,6 @@ impl Cache {
         // The solver's code decides a result as much as its input does.
         let program = std::env::current_exe().and_then(|path| path.metadata()).ok();
         let stamp = program.map(|program| (program.len(), program.modified().ok()));
-        let stamp = stamp.filter(|_| std::env::var("KEEP").is_err());
         let build = format!("{VERSION} {} {stamp:?}", env!("CARGO_PKG_VERSION"));
         Self { folder: Some(folder.join(FOLDER)), build, reused: AtomicUsize::new(0) }
     }

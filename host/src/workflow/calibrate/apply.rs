@@ -37,7 +37,7 @@ pub struct Applied {
 /// Applies a model from `calibrate` to a track's or a part's job. Any other model is refused.
 pub fn apply(job: &Job, model: &Model, aim: Aim) -> Result<Applied> {
     let origin = Origin::of(model);
-    let Origin::Calibrated { absorptivity, .. } = origin else {
+    let Origin::Calibrated { absorptivity, trends, .. } = &origin else {
         return Err(Error::input("the model is not from `meltmap calibrate`"));
     };
     let mut applied = Applied { job: job.clone(), facts: Vec::new(), warnings: Vec::new() };
@@ -46,17 +46,22 @@ pub fn apply(job: &Job, model: &Model, aim: Aim) -> Result<Applied> {
 
     let name = SIZES[usize::from(aim.measure == Measure::PoolWidth)];
     let point = |power: f64| [power, aim.speed * 1e3, job.setup.beam.sigma() * 4e3][..model.ranges().len()].to_vec();
-    let power_for = |model: &Model| {
-        let (output, range) = (model.output_index(name)?, model.ranges()[0]);
-        let power = bisect(range, |power| model.predict_mean(output, &point(power))[0] < aim.size * 1e3);
-        let inside = range[0] * (1.0 + 1e-6) < power && power < range[1] && !model.is_outside(&point(power));
-        inside.then(|| (power, model.predict(output, &point(power))[0]))
-    };
+    let at = format!("{name} = {} at {} mm/s", millimetres(aim.size), millimetres(aim.speed));
     let mut simulations = model.dataset().clone();
     simulations.levels.pop();
     let simulations = Model::fit(simulations, model.options(), &Silent)?;
-    let at = format!("{name} = {} at {} mm/s", millimetres(aim.size), millimetres(aim.speed));
-    let Some(((measured, size), (simulated, _))) = power_for(model).zip(power_for(&simulations)) else {
+    let power_for = |size: &dyn Fn(&[f64]) -> f64| {
+        let range = model.ranges()[0];
+        let power = bisect(range, |power| size(&point(power)) < aim.size * 1e3);
+        (range[0] * (1.0 + 1e-6) < power && power < range[1] && !model.is_outside(&point(power))).then_some(power)
+    };
+    let powers = model.output_index(name).and_then(|output| {
+        let (trend, mean) = (trends.get(output)?, |model: &Model, point: &[f64]| model.predict_mean(output, point)[0]);
+        let measured = power_for(&|point| mean(model, point))?;
+        let simulated = power_for(&|point| mean(&simulations, point) / trend.at(point))?;
+        Some((measured, simulated, model.predict(output, &point(measured))[0]))
+    });
+    let Some((measured, simulated, size)) = powers else {
         applied.warnings.push(format!(
             "the calibrated map does not reach {at} with this beam, so only its fitted physics is used; measure \
              tracks near there"

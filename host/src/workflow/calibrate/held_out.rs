@@ -11,7 +11,7 @@ use super::physics::{self, Anchored};
 use super::plate::{Physics, Plate};
 use crate::Result;
 use crate::progress::{Progress, Silent};
-use crate::surrogate::{Model, Options};
+use crate::surrogate::Options;
 
 const FOLDS: usize = 5;
 
@@ -48,11 +48,12 @@ pub fn cross_validate(
     for fold in 0..folds {
         let seen: Vec<_> = (0..rows.len()).filter(|index| index % folds != fold).map(|index| rows[index]).collect();
         let physics = physics::fit(plate, &seen, physics, false)?;
-        let sections: Vec<_> = seen.iter().map(|row| row.section).collect();
-        let model = Model::fit(simulations.dataset(physics.absorptivity, &sections), options, &Silent)?;
+        let model = simulations.fit(plate, physics, &seen, options, &Silent)?;
         for row in rows.iter().skip(fold).step_by(folds) {
             let (solved, point) = (row.predict(plate, physics)?, simulations.point(row.section.condition));
-            for (output, &size) in simulations.sizes.iter().enumerate().filter(|(_, size)| row.section.sizes[**size] > 0.0) {
+            for (output, &size) in
+                simulations.sizes.iter().enumerate().filter(|(_, size)| row.section.sizes[**size] > 0.0)
+            {
                 let (measured, predicted) = (row.section.sizes[size] * 1e3, model.predict_noisy(output, &point)[0]);
                 let errors = [solved[size] * 1e3, predicted.mean].map(|value| (value / measured - 1.0).abs());
                 let terms = [1.0, errors[0], errors[1], (predicted.low..=predicted.high).contains(&measured).into()];

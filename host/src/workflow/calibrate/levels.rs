@@ -1,13 +1,16 @@
 //! The calibrated map: both simulators, with the measurements above them.
 
-use super::measured::{Condition, SIZES, Section};
+use super::Origin;
+use super::measured::{Condition, SIZES};
 use super::physics::{Anchored, on_ladder};
 use super::plate::{Physics, Plate};
+use super::trend::{Comparison, Trend};
 use crate::Result;
 use crate::formats::job::Job;
 use crate::progress::Progress;
+use crate::report::plot::span;
 use crate::surrogate::design::latin_hypercube;
-use crate::surrogate::{Dataset, Domain, Input, Level, Noise, Output, Row};
+use crate::surrogate::{Dataset, Domain, Input, Level, Model, Noise, Options, Output, Row};
 use crate::workflow::track::{DEFAULT_RUNS, simulate_level};
 
 /// The most measured conditions that are simulated for the map too.
@@ -18,10 +21,6 @@ const LEAST_NOISE: f64 = 0.02;
 const REACH: [f64; 3] = [1.1, 1.1, 1.3];
 /// For the same: its ends are on a ladder of so many rungs an octave.
 const RUNGS: [f64; 3] = [4.0, 4.0, 2.0];
-
-fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |value| value.parse().unwrap())
-}
 
 /// Simulations over every measured condition and the job's own space. Their power is the absorbed one.
 pub struct Simulations {
@@ -44,9 +43,8 @@ impl Simulations {
         let logarithms: Vec<_> = ranges.iter().map(|range| range.map(f64::ln)).collect();
         let physics = Physics { absorptivity: 1.0, ..physics };
         let level = |index: usize, runs: Option<usize>| {
-            let runs = runs.unwrap_or(
-                DEFAULT_RUNS[index] * if ranges.len() > 2 { [knob("LF", 2.0) as usize, 1][index] } else { 1 },
-            );
+            // A third input takes more runs, of the kind that costs little.
+            let runs = runs.unwrap_or(DEFAULT_RUNS[index] * if index == 0 { ranges.len() - 1 } else { 1 }).max(2);
             let mut points = latin_hypercube(runs, &logarithms, job.seed.wrapping_add(index as u64));
             points.iter_mut().flatten().for_each(|value| *value = value.exp());
             points.extend(measured.iter().step_by(measured.len().div_ceil(MOST_REPEATED)).cloned());
@@ -74,47 +72,49 @@ impl Simulations {
         inputs(condition, 1.0, self.ranges.len())
     }
 
-    /// The simulations over the laser's power at an `absorptivity`, under the measured `sections`.
-    pub fn dataset(&self, absorptivity: f64, sections: &[Section]) -> Dataset {
+    /// The map of the measured `rows`, over the simulations at the fitted `physics` times the rows' trend.
+    pub fn fit(
+        &self,
+        plate: &Plate,
+        physics: Physics,
+        rows: &[Anchored],
+        options: &Options,
+        progress: &dyn Progress,
+    ) -> Result<Model> {
+        let solved: Vec<_> = rows.iter().map(|row| row.predict(plate, physics)).collect::<Result<_>>()?;
+        let trend = |&size: &usize| {
+            let compare = |(row, solved): (&Anchored, &[f64; 2])| Comparison {
+                point: self.point(row.section.condition),
+                measured: row.section.sizes[size],
+                simulated: solved[size],
+            };
+            let melted = rows.iter().zip(&solved).map(compare).filter(|row| row.measured > 0.0 && row.simulated > 0.0);
+            Trend::fit(&melted.collect::<Vec<_>>())
+        };
+        let trends: Vec<_> = self.sizes.iter().map(trend).collect();
         let (mut levels, mut ranges) = (self.levels.clone(), self.ranges.clone());
-        ranges[0] = ranges[0].map(|absorbed| absorbed / absorptivity);
-        levels.iter_mut().flat_map(|level| &mut level.rows).for_each(|row| row.inputs[0] /= absorptivity);
-        let row = |section: &Section| Row {
+        ranges[0] = ranges[0].map(|absorbed| absorbed / physics.absorptivity);
+        for row in levels.iter_mut().flat_map(|level| &mut level.rows) {
+            row.inputs[0] /= physics.absorptivity;
+            row.outputs.iter_mut().zip(&trends).for_each(|(size, trend)| *size *= trend.at(&row.inputs));
+        }
+        let row = |Anchored { section, .. }: &Anchored| Row {
             inputs: self.point(section.condition),
             outputs: self.sizes.iter().map(|&size| section.sizes[size] * 1e3).collect(),
         };
-        let rows: Vec<_> = sections.iter().map(row).collect();
-        let smallest = rows
-            .iter()
-            .flat_map(|row| row.outputs.iter().copied())
-            .filter(|size| *size > 0.0)
-            .fold(f64::INFINITY, f64::min);
-        let ratio = knob("RATIO", 1.0) > 0.0;
-        if ratio {
-            let least: Vec<f64> = (0..self.sizes.len())
-                .map(|o| rows.iter().map(|row| row.outputs[o]).fold(f64::INFINITY, f64::min))
-                .collect();
-            for row in levels.iter_mut().flat_map(|level| &mut level.rows) {
-                row.outputs
-                    .iter_mut()
-                    .zip(&least)
-                    .filter(|(size, least)| **size < knob("CUT", 0.3) * **least)
-                    .for_each(|(size, _)| *size = f64::NAN);
-            }
-        }
-        let noise = knob("NOISE", LEAST_NOISE);
-        levels.push(Level::new("the measurements", Noise::AtLeast(if ratio { noise } else { noise * smallest }), rows));
+        let rows: Vec<_> = rows.iter().map(row).collect();
+        let [smallest, _] = span(rows.iter().flat_map(|row| &row.outputs).copied().filter(|size| *size > 0.0));
+        levels.push(Level::new("the measurements", Noise::AtLeast(LEAST_NOISE * smallest), rows));
         let names = ["power_w", "speed_mm_s", "d4sigma_mm"];
-        Dataset {
+        let dataset = Dataset {
             inputs: names.iter().zip(&ranges).map(|(name, range)| Input::within(*name, *range)).collect(),
             series: None,
-            outputs: self
-                .sizes
-                .iter()
-                .map(|&size| Output::new(SIZES[size], if ratio { Domain::Ratio } else { Domain::Size }))
-                .collect(),
+            outputs: self.sizes.iter().map(|&size| Output::new(SIZES[size], Domain::Size)).collect(),
             levels,
-        }
+        };
+        let mut model = Model::fit(dataset, options, progress)?;
+        Origin::calibrated(plate.setup(), physics, trends).record(&mut model);
+        Ok(model)
     }
 }
 

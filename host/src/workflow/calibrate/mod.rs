@@ -7,6 +7,7 @@ mod measured;
 mod origin;
 mod physics;
 mod plate;
+mod trend;
 
 use std::fmt;
 use std::path::Path;
@@ -16,7 +17,7 @@ use serde::Serialize;
 pub use apply::{Aim, Applied, apply};
 pub use held_out::HeldOutError;
 use levels::Simulations;
-use measured::Section;
+use measured::{SIZES, Section};
 pub use origin::{Origin, with_beam};
 use physics::BOUNDS;
 use plate::{Physics, Plate};
@@ -26,7 +27,6 @@ use crate::formats::cache::Cache;
 use crate::formats::job::{Job, millimetres};
 use crate::formats::{self, files};
 use crate::progress::Progress;
-use crate::surrogate::Model;
 use crate::{Error, Result};
 
 /// Fewer rows than this leave too few to hold one out.
@@ -75,13 +75,13 @@ pub fn calibrate(
         usable_rows(measured::read(measured, &job.setup.beam)?, measured, settings, progress)?;
     let solver = Solver::new(Cache::beside(out));
     let plate = Plate::new(job, &solver);
+    check_scale(&plate, &sections, measured)?;
     let (physics, rows) = physics::fit_solver(&plate, &sections, settings.fit_beam, progress)?;
     check(&plate, physics, &sections, measured, progress)?;
 
     let options = Forward::options(job);
     let simulations = Simulations::new(job, &plate, physics, &rows, progress)?;
-    let mut model = Model::fit(simulations.dataset(physics.absorptivity, &sections), &options, progress)?;
-    Origin::calibrated(&job.setup, physics.absorptivity, physics.beam_scale).record(&mut model);
+    let model = simulations.fit(&plate, physics, &rows, &options, progress)?;
     let held_out = match settings.skip_validation {
         true => Vec::new(),
         false => held_out::cross_validate(&plate, &simulations, physics, &rows, &options, progress)?,
@@ -122,6 +122,20 @@ fn usable_rows(
         return Err(Error::input(cause).in_file(file));
     }
     Ok((keyholes, sections))
+}
+
+/// Refuses a pool that the block could not hold, which would leave the fit nothing to follow.
+fn check_scale(plate: &Plate, sections: &[Section], file: &Path) -> Result<()> {
+    let room = plate.largest_section();
+    let excess = |section: &Section| Some((section.line, (0..2).find(|&size| section.sizes[size] >= room[size])?));
+    sections.iter().find_map(excess).map_or(Ok(()), |(line, size)| {
+        let cause = format!(
+            "{} is not within the block's {} mm; check the column's units and [substrate] size_mm",
+            SIZES[size],
+            millimetres(room[size])
+        );
+        Err(Error::input(cause).at_line(line).in_file(file))
+    })
 }
 
 /// Refuses a fit that ran into a bound, and warns of rows that the job's track does not represent.

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::plate::Physics;
+use super::trend::Trend;
 use crate::formats::summary::digest;
 use crate::process::{Beam, Profile, Setup};
 use crate::surrogate::Model;
@@ -29,6 +31,8 @@ pub enum Origin {
         absorptivity: f64,
         /// The fitted size of the beam over the stated one.
         beam_scale: f64,
+        /// For each output, what the simulations were multiplied by.
+        trends: Vec<Trend>,
     },
 }
 
@@ -39,8 +43,8 @@ impl Origin {
     }
 
     /// Of a model whose simulations are of the material of `setup`, with these fitted values.
-    pub fn calibrated(setup: &Setup, absorptivity: f64, beam_scale: f64) -> Self {
-        Self::Calibrated { material: digest(format!("{:?}", setup.material).as_bytes()), absorptivity, beam_scale }
+    pub(super) fn calibrated(setup: &Setup, Physics { absorptivity, beam_scale }: Physics, trends: Vec<Trend>) -> Self {
+        Self::Calibrated { material: material_digest(setup), absorptivity, beam_scale, trends }
     }
 
     /// What a model says of itself.
@@ -60,8 +64,8 @@ impl Origin {
             Self::Simulated { .. } if *self != Self::simulated(setup) => Err(Error::input(
                 "the model was trained on another [material], [beam] or [substrate] than the job's; train it again",
             )),
-            Self::Calibrated { absorptivity, beam_scale, .. } => {
-                if *self != Self::calibrated(setup, absorptivity, beam_scale) {
+            Self::Calibrated { ref material, absorptivity, beam_scale, .. } => {
+                if *material != material_digest(setup) {
                     return Err(Error::input("the model was calibrated for another [material] than the job's"));
                 }
                 Ok(with_beam(setup, absorptivity, beam_scale * setup.beam.sigma()))
@@ -69,6 +73,10 @@ impl Origin {
             _ => Ok(setup.clone()),
         }
     }
+}
+
+fn material_digest(setup: &Setup) -> String {
+    digest(format!("{:?}", setup.material).as_bytes())
 }
 
 /// `setup` with another absorptivity, and its beam scaled to a second-moment radius of `sigma` metres.

@@ -27,6 +27,7 @@ pub struct Plate<'a> {
     room: f64,
     /// The longest that it lasts, s.
     duration: f64,
+    section: [f64; 2],
 }
 
 impl<'a> Plate<'a> {
@@ -41,7 +42,16 @@ impl<'a> Plate<'a> {
         let (start, duration) =
             job.track().map_or((size[0] / 8.0, f64::INFINITY), |track| (track.start, track.duration()));
         // A fast track is cut short before the block's end can heat it.
-        Self { setup, solver, start, room: 0.85 * (size[0] - start), duration }
+        Self { setup, solver, start, room: 0.85 * (size[0] - start), duration, section: [size[2], size[1]] }
+    }
+
+    /// The depth and width of the block, m.
+    pub fn largest_section(&self) -> [f64; 2] {
+        self.section
+    }
+
+    pub fn setup(&self) -> &Setup {
+        &self.setup
     }
 
     /// Depth and width, m, from the analytic model at a `share` of the way along the track.

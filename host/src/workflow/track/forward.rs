@@ -91,6 +91,9 @@ impl<'a> Forward<'a> {
             let cause = format!("the limit is {} runs of both fidelities together", MOST_ROWS / 2);
             return Err(self.job.error("design", "low_fidelity_runs", cause));
         }
+        if counts[0] == 1 {
+            return Err(self.job.error("design", "low_fidelity_runs", "low_fidelity_runs must be 0, or at least 2"));
+        }
         let design = |level: usize| latin_hypercube(counts[level], &self.ranges, seed.wrapping_mul(2) + level as u64);
         let mut levels = Vec::new();
         if counts[0] > 0 {

@@ -14,6 +14,9 @@ use crate::report::{Baseline, Comparison, Plan, Report};
 use crate::surrogate::Model;
 use crate::workflow::calibrate::Applied;
 
+/// As a share of the depth, at its default cells.
+const SOLVER_ACCURACY: f64 = 0.005;
+
 /// What the high-fidelity runs were spent on.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct Effort {
@@ -86,6 +89,14 @@ impl Verdict<'_> {
                 "from {} s the plan leaves the model's trained range; the solver has verified it, but there the \
                  controller cannot correct for another speed",
                 knot.time
+            ));
+        }
+        let target = &self.problem.target;
+        if target.tolerance < SOLVER_ACCURACY * target.depth {
+            warnings.push(format!(
+                "the tolerance is finer than the solver's own accuracy, about {}% of the depth; check the plan with \
+                 `meltmap simulate --schedule --refine 2`",
+                100.0 * SOLVER_ACCURACY
             ));
         }
         warnings
