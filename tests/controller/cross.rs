@@ -22,7 +22,7 @@ pub const TARGETS: [Target; 3] = [
     Target {
         triple: "thumbv6m-none-eabi",
         qemu: "qemu-system-arm -M microbit -icount shift=7",
-        image_address: 0x1_0000,
+        image_address: 0x1_8000,
     },
     Target {
         triple: "riscv32imac-unknown-none-elf",

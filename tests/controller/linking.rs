@@ -28,7 +28,7 @@ fn the_proof_names_every_public_function_of_core() {
     let proof = include_str!("../../firmware-example/examples/no_panic.rs");
     assert!(counts.contains_key("step"));
     for (name, count) in counts {
-        let mentions: usize = [",", "]", "("].map(|end| proof.matches(&format!("::{name}{end}")).count()).iter().sum();
+        let mentions: usize = [",", "]", "(", "\n"].map(|end| proof.matches(&format!("::{name}{end}")).count()).iter().sum();
         assert!(mentions >= count, "add `{name}` to firmware-example/examples/no_panic.rs");
     }
 }

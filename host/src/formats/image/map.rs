@@ -4,7 +4,7 @@ use meltmap_core::posterior::Link;
 use meltmap_core::table::{Bounds, Table};
 
 use crate::progress::Progress;
-use crate::surrogate::Model;
+use crate::surrogate::{Model, Row};
 use crate::surrogate::table::Compiled;
 use crate::{Error, Result};
 
@@ -45,7 +45,7 @@ impl Map {
         };
         let ranges = model.ranges();
         let state = ranges.get(2).copied().unwrap_or_default();
-        let table = Compiled::new([ranges[0], ranges[1].map(|speed| speed * MILLIMETRE), state], &exact);
+        let table = Compiled::new([ranges[0], ranges[1].map(|speed| speed * MILLIMETRE), state], &exact, &trained(model));
         progress.advance(1);
         if !table.is_accurate() {
             let [mean, sd] = [table.table().bounds.mean, table.table().bounds.sd].map(|bound| bound * 1e6);
@@ -71,6 +71,18 @@ impl Map {
     pub(super) fn has_state(&self) -> bool {
         self.has_state
     }
+}
+
+/// Where the model's rows are, in the table's units: a series' rows at each of its instants.
+fn trained(model: &Model) -> Vec<[f64; 3]> {
+    let dataset = model.dataset();
+    let rows = dataset.levels.iter().flat_map(|level| &level.rows);
+    let points = rows.flat_map(|Row { inputs, .. }| {
+        let states = dataset.series.as_ref().map_or(&inputs[2..], |series| &series.instants);
+        let states = if states.is_empty() { &[0.0] } else { states };
+        states.iter().map(|&state| [inputs[0], inputs[1] * MILLIMETRE, state])
+    });
+    points.collect()
 }
 
 /// The largest value of an output in the model's rows.

@@ -1,6 +1,7 @@
 //! The exact posterior on a dense grid, and what each spline has to follow.
 
 use meltmap_core::table::{Axis, COORDINATE_BITS};
+use rayon::prelude::*;
 
 use super::grid::{Basis, Grid};
 use super::{Exact, SD_FACTOR, TOLERANCE};
@@ -43,10 +44,8 @@ impl Samples {
     pub fn new(inputs: [Vec<f32>; 3], exact: &Exact<'_>) -> Self {
         let mut samples = Self { inputs, moments: Vec::new() };
         // A plane at a time keeps the points' memory small.
-        for plane in 0..samples.inputs[0].len() {
-            let points: Vec<_> = samples.plane(plane).map(|point| point.map(f64::from)).collect();
-            samples.moments.extend(exact(&points));
-        }
+        let plane = |index| exact(&samples.plane(index).map(|point| point.map(f64::from)).collect::<Vec<_>>());
+        samples.moments = (0..samples.inputs[0].len()).into_par_iter().flat_map_iter(plane).collect();
         samples
     }
 
