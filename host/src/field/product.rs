@@ -103,3 +103,30 @@ pub fn load<S: Simd>(simd: S, values: &[f32], at: usize) -> f32x16<S> {
 pub fn store<S: Simd>(vector: f32x16<S>, values: &mut [f32], at: usize) {
     vector.store_slice(&mut values[at..at + LANES]);
 }
+
+#[cfg(test)]
+mod tests {
+    use fearless_simd::{Level, dispatch};
+
+    use super::*;
+
+    /// The tiles for narrow vectors, which a processor with wide ones would never run.
+    #[test]
+    fn small_tiles_give_exact_products_in_both_layouts() {
+        let (rows, inner, columns) = (8, 5, 32);
+        let [left, right] =
+            [rows * inner, inner * columns].map(|count| (0..count).map(|at| (at * 7 % 11) as f32).collect::<Vec<_>>());
+        for (transposed, steps) in [(None, [inner, 1]), (Some(rows), [1, rows])] {
+            let (size, mut found) = (Size { rows, inner, columns, transposed }, vec![f32::NAN; rows * columns]);
+            dispatch!(Level::new(), simd => tiles::<_, 4, 1>(simd, size, [&left, &right], &mut |row, column, sum| {
+                store(sum, &mut found, row * columns + column);
+            }));
+            for (at, found) in found.into_iter().enumerate() {
+                let term = |index: usize| {
+                    left[at / columns * steps[0] + index * steps[1]] * right[index * columns + at % columns]
+                };
+                assert_eq!(found, (0..inner).map(term).sum::<f32>());
+            }
+        }
+    }
+}

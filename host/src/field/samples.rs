@@ -28,6 +28,13 @@ pub struct Sample {
     pub temperature: f32,
 }
 
+impl Sample {
+    /// As a network is asked about it.
+    pub fn query(&self, energy: f32) -> Query {
+        Query { energy, place: self.place, time: self.time }
+    }
+}
+
 /// The temperatures of one build.
 #[derive(Clone, Debug, PartialEq)]
 pub struct History {
@@ -148,11 +155,6 @@ impl Samples {
     }
 }
 
-/// A sample as the network is asked about it.
-pub fn query(energy: f32, sample: &Sample) -> Query {
-    Query { energy, place: sample.place, time: sample.time }
-}
-
 fn stream(seed: u64, index: u64) -> ChaCha8Rng {
     let mut random = ChaCha8Rng::seed_from_u64(seed);
     random.set_stream(1 + index);
@@ -174,6 +176,10 @@ fn header(histories: &[History], build: Build, shape: Shape, liquidus: f32) -> R
     }
     if ranges[0][0] >= ranges[0][1] {
         return Err(Error::input("training needs histories at two or more values of energy_scale"));
+    }
+    // Places that stray past a face by rounding do not widen the range.
+    for (range, [least, most]) in ranges[1..3].iter_mut().zip([build.substrate, [-build.depth, build.height()]]) {
+        *range = range.map(|end| end.clamp(least, most));
     }
     let (mean, variance) = (sum / count, squares / count - (sum / count).powi(2));
     if variance < 1e-4 {

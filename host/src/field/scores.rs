@@ -1,7 +1,7 @@
 //! How near a network comes to a run that it was not trained on.
 
 use super::model::{Model, Thermometer};
-use super::samples::{History, Sample, query};
+use super::samples::{History, Sample};
 
 /// Samples at or above this share of the liquidus, in kelvin, are hot.
 const HOT: f32 = 0.8;
@@ -117,7 +117,7 @@ impl Comparison {
     }
 
     fn predict<'a>(&self, thermometer: &'a mut Thermometer, samples: &[Sample]) -> &'a [f32] {
-        thermometer.read(&samples.iter().map(|sample| query(self.energy, sample)).collect::<Vec<_>>())
+        thermometer.read(&samples.iter().map(|sample| sample.query(self.energy)).collect::<Vec<_>>())
     }
 }
 

@@ -15,7 +15,7 @@ use super::adam::Adam;
 use super::aligned::Aligned;
 use super::model::Model;
 use super::pass::{BLOCK, Pass, transpose};
-use super::samples::{Block, Samples, query};
+use super::samples::{Block, Samples};
 use crate::{Error, Result};
 
 /// The share of all steps over which the learning rate rises at first.
@@ -30,16 +30,24 @@ pub struct Regimen {
     pub steps_per_epoch: u64,
     /// The most epochs. The learning rate falls to 0 over them, as half a cosine.
     pub epochs: usize,
-    /// Training stops after this many epochs without a lower validation loss.
+    /// After this many epochs without a lower validation loss, training stops early. It first takes a third
+    /// as many more to bring the learning rate down, since a high one can hide progress.
     pub patience: usize,
     /// The greatest learning rate.
     pub learning_rate: f64,
 }
 
 impl Regimen {
-    fn rate(&self, step: u64) -> f64 {
-        let done = (step as f64 + 0.5) / (self.epochs as f64 * self.steps_per_epoch as f64);
-        self.learning_rate * (done / WARM_UP).min(1.0) * (1.0 + libm::cos(PI * done)) / 2.0
+    /// The learning rate of a step, if patience ran out after the epoch `stalled`.
+    fn rate(&self, step: u64, stalled: Option<usize>) -> f64 {
+        let epoch = (step as f64 + 0.5) / self.steps_per_epoch as f64;
+        let done = epoch / self.epochs as f64;
+        let left = stalled.map_or(1.0, |stalled| 1.0 - (epoch - stalled as f64) / self.cooling_epochs() as f64);
+        self.learning_rate * left * (done / WARM_UP).min(1.0) * (1.0 + libm::cos(PI * done)) / 2.0
+    }
+
+    fn cooling_epochs(&self) -> usize {
+        self.patience.div_ceil(3)
     }
 }
 
@@ -91,7 +99,18 @@ impl Training {
 
     /// Whether the epochs or the patience have run out.
     pub fn is_finished(&self, regimen: &Regimen) -> bool {
-        self.losses.len() >= regimen.epochs.min(self.best_epoch() + regimen.patience)
+        let early = self.stalled(regimen).map_or(usize::MAX, |stalled| stalled + regimen.cooling_epochs());
+        self.losses.len() >= regimen.epochs.min(early)
+    }
+
+    /// The epoch after which patience first ran out, from 1.
+    fn stalled(&self, regimen: &Regimen) -> Option<usize> {
+        let (mut lowest, mut waited) = (f64::INFINITY, 0);
+        let index = self.losses.iter().position(|losses| {
+            (lowest, waited) = if losses.validation < lowest { (losses.validation, 0) } else { (lowest, waited + 1) };
+            waited == regimen.patience
+        });
+        index.map(|index| index + 1)
     }
 
     /// The network of the best epoch.
@@ -106,7 +125,7 @@ impl Training {
         let mut parts: Vec<_> = (0..blocks).map(|_| (Aligned::new(&self.parameters), 0.0)).collect();
         let share = blocks.div_ceil(rayon::current_num_threads());
         let mut passes: Vec<_> = (0..blocks.div_ceil(share)).map(|_| Pass::new(header.shape)).collect();
-        let mut squares = 0.0;
+        let (mut squares, stalled) = (0.0, self.stalled(regimen));
         // Within the pool, a step does not have to wake the caller.
         rayon::scope(|_| {
             for _ in 0..regimen.steps_per_epoch {
@@ -120,7 +139,12 @@ impl Training {
                 });
                 squares += parts.iter().map(|part| f64::from(part.1)).sum::<f64>();
                 let mut gradients: Vec<_> = parts.iter_mut().map(|part| &mut *part.0).collect();
-                self.adam.step(&mut parameters, &mut gradients, 2.0 / regimen.batch as f32, regimen.rate(step));
+                self.adam.step(
+                    &mut parameters,
+                    &mut gradients,
+                    2.0 / regimen.batch as f32,
+                    regimen.rate(step, stalled),
+                );
             }
         });
         let in_kelvin = f64::from(header.gain).powi(2);
@@ -143,7 +167,7 @@ impl Training {
 
 /// Gives a block's features to `pass`, and returns the outputs wanted.
 fn present(header: &Header, block: &Block, pass: &mut Pass) -> [f32; BLOCK] {
-    pass.present(header, &block.each_ref().map(|(energy, sample)| query(*energy, sample)));
+    pass.present(header, &block.each_ref().map(|(energy, sample)| sample.query(*energy)));
     block.each_ref().map(|(_, sample)| (sample.temperature - header.offset) / header.gain)
 }
 

@@ -121,7 +121,7 @@ impl Job {
                 .error(format!("the section is more than the limit of {MOST_SCALES} beam radii or layers across")));
         }
         // Times are single precision, on the controller too.
-        if build.duration() * f32::EPSILON * build.speed > 0.02 * build.scale() {
+        if build.duration() * f32::EPSILON * build.speed > 0.1 * build.scale() {
             let cause = format!("the build lasts {} s, too long for its times to place the beam", build.duration());
             return Err(self.error("field", "dwell_s", cause));
         }

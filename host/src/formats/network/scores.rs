@@ -1,6 +1,6 @@
 //! `MODEL.json`: how a network does on runs that it was not trained on.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::decimal;
 use crate::field::{Comparison, Errors, Training};
@@ -8,7 +8,7 @@ use crate::field::{Comparison, Errors, Training};
 const VERSION: u32 = 1;
 
 /// The scores at one energy. A figure is `null` where there is nothing to measure it on.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Scores {
     /// The run's input energy over the nominal one.
     pub energy_scale: f64,
@@ -29,7 +29,7 @@ pub struct Scores {
 }
 
 /// The errors of a set of temperatures.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Temperatures {
     /// How many.
     pub samples: u64,
@@ -42,7 +42,7 @@ pub struct Temperatures {
 }
 
 /// The errors of one point's history.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Probe {
     /// The probe's.
     pub name: String,
@@ -56,7 +56,7 @@ pub struct Probe {
 }
 
 /// The whole file.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Summary {
     /// Of the format.
     pub version: u32,

@@ -101,3 +101,90 @@ impl Section<'_> {
         Some(lower + (upper - lower) * up)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::f64::consts::PI;
+
+    use super::*;
+    use crate::process::{Beam, LatentHeat, Material, Move, Profile, Property, Shape, Substrate, alloys};
+
+    const BEAD: Bead = Bead { width: 2e-3, height: 0.5e-3 };
+    const SIGMA: f64 = 0.6e-3;
+    /// W/(m K), and J/(m³ K).
+    const CONDUCTIVITY: f64 = 25.0;
+    const CAPACITY: f64 = 5e6;
+
+    /// A block that loses no heat, and absorbs half the light.
+    fn setup(size: [f64; 2], latent_heat: Option<LatentHeat>) -> Setup {
+        let [conductivity, density, specific_heat] =
+            [CONDUCTIVITY, 8000.0, CAPACITY / 8000.0].map(|value| Property::constant(value).unwrap());
+        let substrate = Substrate {
+            shape: Shape::Block { origin: [0.0, -1e-3], size: [size[0], BEAD.width, size[1]] },
+            temperature: 300.0,
+            ambient: 300.0,
+            bottom: Bottom::Free,
+            convection: 0.0,
+            forced_convection: 0.0,
+            forced_convection_radius: 0.0,
+            emissivity: 0.0,
+        };
+        Setup {
+            material: Material { conductivity, density, specific_heat, latent_heat, ..alloys::cmsx4() },
+            beam: Beam { profile: Profile::Gaussian { sigma: SIGMA }, absorptivity: 0.5, penetration: 0.0 },
+            substrate,
+        }
+    }
+
+    /// One pass of 800 W at 10 mm/s, and a dwell of 30 s.
+    fn pass(ends: [f64; 2]) -> Toolpath {
+        let ([from, to], length) = (ends.map(|x| [x, 0.0, BEAD.height]), ends[1] - ends[0]);
+        let lit = Move { from, to, length, duration: length / 0.01, power: [800.0; 2], layer: 1, line: 1 };
+        Toolpath { moves: vec![lit, Move { from: to, length: 0.0, duration: 30.0, power: [0.0; 2], ..lit }] }
+    }
+
+    #[test]
+    fn follows_a_gaussian_strip_moving_over_a_half_plane() {
+        let (diffusivity, time) = (CONDUCTIVITY / CAPACITY, 1.0);
+        // The Green's function summed over the age `root²` of the heat, which takes away its pole.
+        let exact = |x: f64, depth: f64| -> f64 {
+            let term = |step: i32| {
+                let age = ((f64::from(step) + 0.5) / 2000.0).powi(2);
+                let spread = SIGMA * SIGMA + 2.0 * diffusivity * age;
+                let along = (-(x - 0.01 * (time - age)).powi(2) / (2.0 * spread)).exp() / (2.0 * PI * spread).sqrt();
+                along * (-depth * depth / (4.0 * diffusivity * age)).exp() * 2.0 / (PI * diffusivity).sqrt() / 2000.0
+            };
+            400.0 / BEAD.width / CAPACITY * (0..2000).map(term).sum::<f64>()
+        };
+        let worst = |refine: f64| {
+            let mut worst = 0.0_f64;
+            let mut compare = |_, section: &Section| {
+                for (x, depth) in
+                    [7e-3, 9e-3, 9.6e-3, 10.3e-3].into_iter().flat_map(|x| [0.0, 0.3e-3, 1e-3].map(|depth| (x, depth)))
+                {
+                    let rise = section.temperature([x, BEAD.height - depth]).unwrap() - 300.0;
+                    worst = worst.max((rise - exact(x, depth)).abs() / exact(9.6e-3, 0.0));
+                }
+                assert_eq!(section.temperature([13e-3, BEAD.height]), None);
+            };
+            follow_section(&setup([14e-3, 5e-3], None), &pass([0.0, 14e-3]), BEAD, &[time], refine, &mut compare)
+                .unwrap();
+            worst
+        };
+        let [coarse, fine] = [1.0, 2.0].map(worst);
+        assert!(coarse < 0.04 && fine < coarse / 2.5, "{coarse}, {fine}");
+    }
+
+    #[test]
+    fn the_beams_energy_ends_up_spread_over_the_block_and_the_bead() {
+        // 400 W for 0.2 s, through melting and freezing, into 8 × 2 and 2 × 0.5 mm² of a section 2 mm thick.
+        let expected = 300.0 + 80.0 / (CAPACITY * 34e-9);
+        let setup = setup([8e-3, 2e-3], Some(LatentHeat { solidus: 1600.0, per_mass: 3e5 }));
+        let mut found = Vec::new();
+        let visit = |_, section: &Section| {
+            found.push([[0.0, -2e-3], [4.5e-3, 0.5e-3]].map(|place| section.temperature(place).unwrap()))
+        };
+        follow_section(&setup, &pass([3e-3, 5e-3]), BEAD, &[0.2, 30.2], 1.0, visit).unwrap();
+        assert!(found[0][1] > 1660.0 && found[1].iter().all(|kelvin| (kelvin - expected).abs() < 0.5), "{found:?}");
+    }
+}

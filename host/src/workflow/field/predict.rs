@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::Path;
 
-use meltmap_core::network::Query;
+use meltmap_core::network::{Build, Query};
 use meltmap_core::posterior::is_within;
 use rayon::prelude::*;
 
@@ -25,6 +25,7 @@ pub fn predict(model: &Model, points: &Path, noisy: bool, out: &mut dyn Write, p
         return Err(Error::input("--with-noise needs a model with intervals, and a temperature network has none"));
     }
     let build = &model.header.build;
+    let end = build.duration().max(model.header.ranges[3][1]);
     let evaluate = |points: &[f64]| {
         let query = |&[energy, x, z, time]: &[f64; 4]| Query {
             energy: energy as f32,
@@ -34,7 +35,7 @@ pub fn predict(model: &Model, points: &Path, noisy: bool, out: &mut dyn Write, p
         let queries: Vec<Query> = points.as_chunks().0.iter().map(query).collect();
         let cells = queries.iter().zip(model.temperatures(&queries)).flat_map(|(query, kelvin)| {
             let deposited = build.holds(&build.moment(query.time), query.place);
-            let known = deposited && kelvin.is_finite() && is_within(query.time.into(), [0.0, build.duration().into()]);
+            let known = deposited && kelvin.is_finite() && is_within(query.time.into(), [0.0, end.into()]);
             [if known { decimal(kelvin, 1.0) } else { f64::NAN }, f64::from(deposited)]
         });
         Ok(cells.collect())
@@ -46,18 +47,19 @@ pub fn predict(model: &Model, points: &Path, noisy: bool, out: &mut dyn Write, p
 /// Writes the melt pool's area over the build, at a trained energy.
 pub fn pool(model: &Model, energy: f64, out: &mut dyn Write) -> Result<()> {
     let (energy, build) = (trained(model, 0, energy)?, &model.header.build);
+    let [_, [left, right], [bottom, top], [_, end]] = model.header.ranges;
+    let reach = build.length() / 2.0 - build.scale();
+    let spans_track = left <= build.centre() - reach && right >= build.centre() + reach;
+    if !(spans_track && bottom <= 0.0 && top >= build.moment(end).beam[1] - 2.0 * build.scale()) {
+        return Err(Error::input("the model's histories cover only part of the wall, so its melt pool is unknown"));
+    }
     let mut times = layout::instants(build, INSTANTS_PER_LAYER * usize::from(build.layers));
     times.retain(|&time| is_within(time.into(), network::ranges(model)[3]));
     let areas = times.par_iter().map_init(|| model.thermometer(), |own, &time| own.pool_area(energy, time));
     write_areas(build, &times, &areas.collect::<Vec<_>>(), out)
 }
 
-pub(super) fn write_areas(
-    build: &meltmap_core::network::Build,
-    times: &[f32],
-    areas: &[f64],
-    out: &mut dyn Write,
-) -> Result<()> {
+pub(super) fn write_areas(build: &Build, times: &[f32], areas: &[f64], out: &mut dyn Write) -> Result<()> {
     let mut writer = Writer::new(out, Path::new("standard output"), ["time_s", "layer", "beam_on", "pool_area_mm2"]);
     for (&time, area) in times.iter().zip(areas) {
         let moment = build.moment(time);
