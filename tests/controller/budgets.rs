@@ -96,7 +96,7 @@ fn worst_cost(target: Target, image: &[u8], calls: &[Call]) -> Cost {
     let options = "-serial none -device loader,file=image.hex";
     assert!(target.emulate(&target.example("measure"), options, &folder.path("")).0.wait().unwrap().success());
     let answers = std::fs::read(folder.path("answers")).unwrap();
-    let (mut rest, mut host, mut worst) = (&answers[..], Subject::new(image).unwrap(), [0; 2]);
+    let (mut rest, mut host, mut worst) = (&answers[..], Subject::new(image), [0; 2]);
     for call in calls {
         let ((bits, cost), after): (([u64; 4], Cost), _) = postcard::take_from_bytes(rest).unwrap();
         assert_eq!(bits, host.answer(*call, &mut Free).unwrap().0, "{call:?} on {}", target.triple);
@@ -143,4 +143,20 @@ fn the_real_time_path_keeps_its_budgets_and_the_hosts_bits() {
         }
     }
     assert!(kept, "a cost above is over its budget");
+}
+
+#[test]
+#[ignore = "needs QEMU and the bare-metal targets"]
+fn the_virtual_thermocouple_keeps_its_budget_and_the_hosts_bits() {
+    let image = include_bytes!("../data/field/network-1.bin");
+    // In the substrate and the first nine layers, from the tenth on.
+    let places = meltmap::surrogate::design::latin_hypercube(
+        50,
+        &[[0.8, 1.2], [0.005, 0.025], [-0.008, 0.0045], [161.0, 642.0]],
+        1,
+    );
+    let calls: Vec<_> =
+        places.iter().map(|place| Call::Temperature([0, 1, 2, 3].map(|input| place[input] as f32))).collect();
+    let kept = TARGETS.map(|target| is_within([40_000, 2600], "temperature network", target, image, &calls));
+    assert_eq!(kept, [true; 3], "the cost above is over its budget");
 }

@@ -4,6 +4,7 @@ use core::hint::black_box;
 
 use meltmap_core::controller::{Controller, Input, Settings};
 use meltmap_core::image::Image;
+use meltmap_core::network::{Network, Query};
 use meltmap_core::posterior::Posterior;
 use meltmap_core::schedule::{Cursor, Place};
 
@@ -14,6 +15,7 @@ pub enum Call {
     Estimate([f32; 3]),
     Step(u64, Input),
     Exact([f64; 3]),
+    Temperature([f32; 4]),
 }
 
 /// Instructions, and bytes of stack.
@@ -24,22 +26,43 @@ pub trait Meter {
     fn measure<T>(&mut self, call: impl FnOnce() -> T) -> (T, Cost);
 }
 
-/// An open image, and what calls leave behind.
+/// An open image of either kind.
 pub struct Subject<'a> {
+    plan: Option<Plan<'a>>,
+    network: Option<Network<'a>>,
+}
+
+impl<'a> Subject<'a> {
+    pub fn new(bytes: &'a [u8]) -> Self {
+        Self { plan: Plan::new(bytes), network: Network::open(bytes).ok() }
+    }
+
+    /// The bits of the answer, unless the image lacks what is asked for.
+    pub fn answer(&mut self, call: Call, meter: &mut impl Meter) -> Option<([u64; 4], Cost)> {
+        let Call::Temperature([energy, x, z, time]) = black_box(call) else {
+            return self.plan.as_mut()?.answer(call, meter);
+        };
+        let network = self.network.as_ref()?;
+        let (kelvin, cost) = meter.measure(|| network.temperature(&Query { energy, place: [x, z], time }));
+        Some(([kelvin.ok()?.to_bits().into(), 0, 0, 0], cost))
+    }
+}
+
+/// An open plan, and what calls leave behind.
+struct Plan<'a> {
     image: Image<'a>,
     controller: Controller<'a>,
     cursor: Cursor<'a>,
 }
 
-impl<'a> Subject<'a> {
-    pub fn new(bytes: &'a [u8]) -> Option<Self> {
+impl<'a> Plan<'a> {
+    fn new(bytes: &'a [u8]) -> Option<Self> {
         let image = Image::open(bytes).ok()?;
         let controller = Controller::new(&image, Settings { most_trim: 50.0, ..Settings::with_ceiling(2000.0) })?;
         Some(Self { image, controller, cursor: Cursor::new(&image.schedule) })
     }
 
-    /// The bits of the answer, unless the image lacks what is asked for.
-    pub fn answer(&mut self, call: Call, meter: &mut impl Meter) -> Option<([u64; 4], Cost)> {
+    fn answer(&mut self, call: Call, meter: &mut impl Meter) -> Option<([u64; 4], Cost)> {
         let bits = |value: f32| u64::from(value.to_bits());
         Some(match black_box(call) {
             Call::Seek(place) => {
@@ -58,6 +81,7 @@ impl<'a> Subject<'a> {
                 let (estimate, cost) = meter.measure(|| posterior.estimate(&point, &mut scratch));
                 ([estimate?.mean.to_bits(), estimate?.sd.to_bits(), estimate?.outside.into(), 0], cost)
             }
+            Call::Temperature(_) => return None,
             Call::Step(clock_us, input) => {
                 let (output, cost) = meter.measure(|| self.controller.step(clock_us, &input));
                 let flags =

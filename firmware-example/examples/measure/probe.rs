@@ -27,7 +27,7 @@ fn main() -> ! {
 fn answer_all() -> Option<()> {
     let (start, end) = (&raw const _image, &raw const _image_end);
     // SAFETY: the linker script sets this memory aside for the image, and nothing writes to it.
-    let mut subject = Subject::new(unsafe { core::slice::from_raw_parts(start, end.addr() - start.addr()) })?;
+    let mut subject = Subject::new(unsafe { core::slice::from_raw_parts(start, end.addr() - start.addr()) });
     let (mut calls, mut answers) = (File::open(c"calls").ok()?, File::create(c"answers").ok()?);
     let (mut counter, mut buffer) = (Counter::start(), [0; CALL_BYTES]);
     while calls.read_exact(&mut buffer).is_ok() {

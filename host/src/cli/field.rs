@@ -4,6 +4,7 @@ use std::io::stdout;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+use super::inspect::positive;
 use crate::Result;
 use crate::formats::job::Job;
 use crate::formats::network::{self, Summary};
@@ -99,10 +100,6 @@ struct Energy {
     /// The input energy over the nominal one
     #[arg(long, value_name = "SCALE", default_value_t = 1.0, value_parser = scale)]
     energy_scale: f64,
-}
-
-fn positive(text: &str) -> std::result::Result<f64, &'static str> {
-    text.parse().ok().filter(|value| (1e-9..=1e9).contains(value)).ok_or("it must be a number from 1e-9 to 1e9")
 }
 
 fn scale(text: &str) -> std::result::Result<f64, &'static str> {

@@ -26,7 +26,7 @@ pub struct Arguments {
     json: bool,
 }
 
-fn positive(text: &str) -> std::result::Result<f64, &'static str> {
+pub(super) fn positive(text: &str) -> std::result::Result<f64, &'static str> {
     text.parse().ok().filter(|value: &f64| value.is_finite() && *value > 0.0).ok_or("it must be a number above 0")
 }
 

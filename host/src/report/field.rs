@@ -2,6 +2,7 @@
 
 use askama::Template;
 
+use super::page::Section;
 use super::plot::Chart;
 use super::wording::figure;
 use crate::field::Comparison;
@@ -17,7 +18,7 @@ struct Page<'a> {
     figures: [(&'static str, String); 3],
     /// A set of temperatures, and its count, R², RMSE and worst error.
     rows: Vec<(String, [String; 4])>,
-    charts: Vec<Chart>,
+    sections: Vec<Section>,
 }
 
 /// The page. `check` is the comparison that gave the summary's main scores.
@@ -35,7 +36,7 @@ pub fn render(job: &Job, summary: &Summary, check: &Comparison) -> String {
     let cells = |set: Temperatures| [set.samples.to_string(), r2(set.r2), kelvin(set.rmse_k), kelvin(set.max_error_k)];
     let rows = sets.into_iter().map(|(name, set)| (name.to_owned(), set)).chain(probes.clone());
 
-    let mut charts = vec![losses(summary), energies(summary)];
+    let mut charts = Vec::new();
     for ((title, _), (_, rows)) in probes.zip(&check.probes) {
         charts.push(history(Chart::new(title, "Time (s)", "Temperature (K)"), rows, 1.0));
     }
@@ -54,7 +55,20 @@ pub fn render(job: &Job, summary: &Summary, check: &Comparison) -> String {
             ("RMS error", kelvin(scores.overall.rmse_k)),
         ],
         rows: rows.filter(|(_, set)| set.samples > 0).map(|(name, set)| (name, cells(set))).collect(),
-        charts,
+        sections: vec![
+            Section {
+                title: "Training",
+                text: "The validation loss is of instants that were kept out of training.".into(),
+                slider: None,
+                charts: vec![losses(summary), energies(summary)],
+            },
+            Section {
+                title: "Histories",
+                text: "Where the two agree, the dashes hide the line.".into(),
+                slider: None,
+                charts,
+            },
+        ],
     };
     page.render().expect("a page's fields can all be written")
 }

@@ -73,7 +73,11 @@ fn cells(build: &Build, spacing: f64) -> Result<Vec<[[f64; 3]; 2]>> {
         let places = (0..rows as usize).flat_map(move |row| (0..columns as usize).map(move |column| (column, row)));
         places.map(move |(column, row)| {
             [0, 1].map(|far| {
-                [edge(along, column + far, columns), spacing * (far as f64 - 0.5), edge(up, row + far, rows)]
+                [
+                    edge(along, column + far, columns),
+                    f64::from(build.scale()) * (far as f64 - 0.5),
+                    edge(up, row + far, rows),
+                ]
             })
         })
     };
