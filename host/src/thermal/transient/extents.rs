@@ -23,8 +23,8 @@ impl<'a> Gauge<'a> {
     }
 
     /// The column under a point of the top of a bead, or of the substrate if there are none.
-    pub fn column(&mut self, point: [f64; 3], drop: f64) -> Option<Column> {
-        let mut column = self.sampler.column(point, drop)?;
+    pub fn column(&mut self, point: [f64; 3]) -> Option<Column> {
+        let mut column = self.sampler.column(point, 0.0)?;
         let Run { last, source, solver, bead, .. } = self.run;
         if let (None, Some(flux)) = (bead, source.smooth_flux(separation(point, last.to))) {
             column.flux = Some(flux * last.power[1]);
@@ -37,7 +37,7 @@ impl<'a> Gauge<'a> {
     /// How deep the melt under a point goes, m, and whether it goes right through. Melt that lies
     /// wholly under a new bead is not that bead's.
     pub fn depth(&mut self, point: [f64; 3]) -> (f64, bool) {
-        let Some(mut column) = self.column(point, 0.0) else { return (0.0, false) };
+        let Some(mut column) = self.column(point) else { return (0.0, false) };
         self.sampler.melt_depth(&mut column, self.run.bead.map_or(0.0, |bead| 0.999 * bead.height))
     }
 
@@ -119,13 +119,15 @@ impl<'a> Gauge<'a> {
     fn excess(&mut self, track: Line, place: f64, offset: f64) -> f64 {
         let ([x, y, z], [dx, dy]) = track(place);
         let (x, y, solid) = (x - offset * dy, y + offset * dx, &self.run.solver.solid);
-        let (mut top, mut drop) = (z, self.run.bead.map_or(0.0, |bead| bead.height));
-        // The cell that holds a bead's side reaches beyond it.
-        let beside = self.run.bead.is_some_and(|bead| offset.abs() > bead.width / 2.0);
-        if beside && solid.fill(solid.grid.locate(0, [x, y, z - drop / 2.0])) < 1.0 {
-            (top, drop) = (z - drop, 0.0);
+        let mut top = z;
+        if let Some(bead) = self.run.bead {
+            // A part-filled cell holds a bead's side, and reaches beyond it.
+            let least = if offset.abs() > bead.width / 2.0 { 1.0 } else { f32::MIN_POSITIVE };
+            let shows = |top: &f64| solid.fill(solid.grid.locate(0, [x, y, top - bead.height / 2.0])) >= least;
+            let Some(highest) = [z, z - bead.height].into_iter().find(shows) else { return f64::NAN };
+            top = highest;
         }
-        let Some(mut column) = self.column([x, y, top], drop) else { return f64::NAN };
+        let Some(mut column) = self.column([x, y, top]) else { return f64::NAN };
         self.sampler.value(&mut column, 0.0)[0] - self.sampler.liquidus()
     }
 }

@@ -8,6 +8,8 @@ use crate::process::{Bead, Setup, Toolpath};
 use crate::{Error, Result};
 
 const FINENESS: Fineness = Fineness { across: 1.5, down: 1.5, skin: 2.5, travel: 0.3, margin: 3.0, tolerance: 0.005 };
+/// The fewest cells across a bead, in a solid part and in a thin-walled one.
+const CELLS_ACROSS_BEAD: [f64; 2] = [5.0, 7.5];
 /// The widest spacing of sites, m.
 const WIDEST_SPACING: f64 = 0.5e-3;
 /// A kilometre of path has two million.
@@ -115,13 +117,11 @@ impl Part {
     /// Sets the simulation up, or refuses one that is too large.
     pub fn start(&self, options: Options) -> Result<Build<'_>> {
         let Options { refine, uniform, preheat, .. } = options;
-        let mut fineness = FINENESS;
-        if let Ok(text) = std::env::var("FINE") {
-            let v: Vec<f64> = text.split(',').map(|x| x.parse().unwrap()).collect();
-            fineness = Fineness { across: v[0], down: v[1], skin: v[2], travel: v[3], margin: v[4], tolerance: v[5] };
-        }
-        let demand = Demand::new(&self.setup, &self.route, self.bead, Domain::Whole, fineness);
-        let mut run = Demand { refine, uniform, ..demand }.start()?;
+        // A thin wall's sides, and the gaps where walls meet, govern its heat.
+        let cells = if self.is_thin_walled() { CELLS_ACROSS_BEAD[1] } else { CELLS_ACROSS_BEAD[0] };
+        let widest_cell = self.bead.map_or(f64::INFINITY, |bead| bead.width / cells);
+        let demand = Demand::new(&self.setup, &self.route, self.bead, Domain::Whole, FINENESS);
+        let mut run = Demand { refine, uniform, widest_cell, ..demand }.start()?;
         preheat.into_iter().for_each(|kelvin| run.solver.preheat(kelvin));
         Ok(Build::new(self, run, options))
     }

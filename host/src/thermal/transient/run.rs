@@ -179,7 +179,8 @@ impl<'a> Run<'a> {
         self.allowed = length;
         match (stop - start) / length {
             ..=1.001 => stop,
-            ..2.0 => start + (stop - start) / 2.0,
+            // Even steps up to a stop keep what is measured there smooth in the speed.
+            count @ ..64.0 => start + (stop - start) / count.ceil(),
             _ => (start + length).max(start.next_up()),
         }
     }

@@ -62,12 +62,15 @@ pub struct Demand<'a> {
     pub exposure: f64,
     /// Whether to solve the finest cells everywhere, as a plain solver would.
     pub uniform: bool,
+    /// The most that the finest cells may measure along `x` and `y`, m.
+    pub widest_cell: f64,
 }
 
 impl<'a> Demand<'a> {
     /// Unrefined, with graded cells, for a pool that is measured once it has grown.
     pub fn new(setup: &'a Setup, route: &'a Route, bead: Option<Bead>, domain: Domain, fineness: Fineness) -> Self {
-        Self { setup, route, bead, domain, fineness, refine: 1.0, exposure: f64::INFINITY, uniform: false }
+        let (exposure, widest_cell) = (f64::INFINITY, f64::INFINITY);
+        Self { setup, route, bead, domain, fineness, refine: 1.0, exposure, uniform: false, widest_cell }
     }
 
     /// Sets the simulation up, or refuses one that is too large.
@@ -137,8 +140,7 @@ impl<'a> Demand<'a> {
         // A spot far smaller than its pool need not be resolved.
         let scale = beam.sigma().max(if self.domain == Domain::Section { 0.0 } else { radius / 8.0 });
         let skin = (diffusivity * self.exposure.min(2.0 * scale / speed)).sqrt();
-        let bead = self.bead.filter(|_| self.domain != Domain::Section);
-        let width = (scale / fineness.across).min(bead.map_or(f64::INFINITY, |bead| bead.width / 5.0));
+        let width = (scale / fineness.across).min(self.widest_cell);
         [width, (scale / fineness.down).min(skin / fineness.skin).min(self.setup.substrate.shape.depth() / 4.0)]
     }
 

@@ -13,6 +13,8 @@ const CELLS_ACROSS: f64 = 4.0;
 /// The widest gap that a level bead fills, and a climbing one, in layer heights. A helix leaves a
 /// whole layer under the end of its first turn.
 const WIDEST_GAP: [f64; 2] = [0.5, 1.05];
+/// How far a track may run on with nothing under or beside it, in bead widths. Slicers leave such ends.
+const LONGEST_OVERHANG: f64 = 1.5;
 /// How far a bead's top may lie under what is there already, in layer heights.
 const DEEPEST_BURIAL: f64 = 0.6;
 /// Rounding in a program's coordinates, m.
@@ -28,39 +30,50 @@ pub struct Support {
 
 /// Refuses the first move that is off the substrate, in mid-air or buried.
 pub fn survey(route: &Route, shape: Shape, bead: Option<Bead>) -> Result<Support> {
-    let (mut gaps, mut thin, mut whole) = (vec![0.0; route.moves().len()], 0.0, f64::MIN_POSITIVE);
-    let mut map = bead.map(|bead| HeightMap { shape, bead, tops: FxHashMap::default(), fresh: VecDeque::new() });
+    for step in route.moves().iter().filter(|step| step.beam_on() && (step.layer == 1 || bead.is_none())) {
+        for point in [step.from, step.to] {
+            let cause = beyond(shape, point).or_else(|| off_the_plate(point).filter(|_| bead.is_none()));
+            cause.map_or(Ok(()), |cause| Err(refusal(step, point, &cause)))?;
+        }
+    }
+    let mut support = Support { gaps: vec![0.0; route.moves().len()], thin_share: 0.0 };
+    let Some(bead) = bead else { return Ok(support) };
+    let mut map = HeightMap { shape, bead, tops: FxHashMap::default(), fresh: VecDeque::new() };
+    let whole = route.distance_at(f64::INFINITY).max(f64::MIN_POSITIVE);
     for track in 0..route.track_count() {
+        // Where the bead last left what holds it up, and what to say if it stays out too long.
+        let (mut overhang, mut held) = (None, false);
         for index in route.track(track) {
-            let step = &route.moves()[index];
-            let refuse = |point: [f64; 3], cause: String| {
-                let [x, y, z] = point.map(|coordinate| 1e3 * coordinate);
-                Error::input(format!("the beam is on at X{x:.2} Y{y:.2} Z{z:.2}, {cause}")).at_line(step.line as usize)
-            };
-            for point in [step.from, step.to].into_iter().filter(|_| step.layer == 1 || bead.is_none()) {
-                let cause = beyond(shape, point).or_else(|| bead.is_none().then(|| off_the_plate(point)).flatten());
-                cause.map_or(Ok(()), |cause| Err(refuse(point, cause)))?;
-            }
-            let Some(map) = map.as_mut().filter(|_| step.length == 0.0 || route.heading(index).is_some()) else {
-                continue;
-            };
-            let count = (2.0 * step.length / map.bead.width).ceil().max(1.0);
-            for fraction in (0..=count as usize).map(|sample| sample as f64 / count) {
+            let (step, heading) = (&route.moves()[index], route.heading(index));
+            let count = (2.0 * step.length / bead.width).ceil().max(1.0);
+            for sample in (0..=count as usize).filter(|_| step.length == 0.0 || heading.is_some()) {
+                let fraction = sample as f64 / count;
                 let (point, distance) = (step.point(fraction), route.progress(index, fraction)[1]);
-                let gap = map.gap(step, point, distance).map_err(|cause| refuse(point, cause))?;
-                gaps[index] = f32::max(gaps[index], gap as f32);
-                whole += step.length / count;
-                thin += if route.heading(index).is_some_and(|heading| map.is_thin(point, heading)) {
-                    step.length / count
-                } else {
-                    0.0
-                };
+                match map.footing(step, point, distance) {
+                    Footing::Over(gap) => {
+                        (support.gaps[index], overhang, held) = (support.gaps[index].max(gap as f32), None, true);
+                    }
+                    Footing::Buried(cause) => return Err(refusal(step, point, &cause)),
+                    Footing::InAir(cause) => drop(overhang.get_or_insert((distance, refusal(step, point, &cause)))),
+                }
+                if let Some((_, error)) = overhang.take_if(|(from, _)| distance - *from > LONGEST_OVERHANG * bead.width)
+                {
+                    return Err(error);
+                }
+                let thin = sample > 0 && heading.is_some_and(|heading| map.is_thin(point, heading));
+                support.thin_share += f64::from(thin) * step.length / count / whole;
                 map.fresh.extend((step.length > 0.0).then_some((point, distance)));
             }
         }
-        map.iter_mut().for_each(|map| map.settle(|_| true));
+        overhang.filter(|_| !held).map_or(Ok(()), |(_, error)| Err(error))?;
+        map.settle(|_| true);
     }
-    Ok(Support { gaps, thin_share: thin / whole })
+    Ok(support)
+}
+
+fn refusal(step: &Move, point: [f64; 3], cause: &str) -> Error {
+    let [x, y, z] = point.map(|coordinate| 1e3 * coordinate);
+    Error::input(format!("the beam is on at X{x:.2} Y{y:.2} Z{z:.2}, {cause}")).at_line(step.line as usize)
 }
 
 /// How far a point lies beside a block, if it does.
@@ -84,6 +97,14 @@ fn off_the_plate(point: [f64; 3]) -> Option<String> {
     })
 }
 
+/// What is under a point of a bead.
+enum Footing {
+    /// Material, across a gap of so many metres.
+    Over(f64),
+    Buried(String),
+    InAir(String),
+}
+
 /// The top of the beads laid so far.
 struct HeightMap {
     shape: Shape,
@@ -94,8 +115,7 @@ struct HeightMap {
 }
 
 impl HeightMap {
-    /// The gap between a bead and what it stands on, or why it cannot be laid.
-    fn gap(&mut self, step: &Move, point: [f64; 3], distance: f64) -> std::result::Result<f64, String> {
+    fn footing(&mut self, step: &Move, point: [f64; 3], distance: f64) -> Footing {
         let Bead { width, height } = self.bead;
         self.settle(|(laid, at)| distance - at > 2.0 * width || laid[2] < point[2] - height / 2.0);
         let on_substrate = match self.shape {
@@ -110,17 +130,14 @@ impl HeightMap {
         let (under, bottom) = (top(0.75 * width / CELLS_ACROSS), point[2] - height);
         let hint = "check layer_height_mm, z_is and substrate_z_mm";
         if point[2] < ground - SLACK || point[2] < under - DEEPEST_BURIAL * height - SLACK {
-            return Err(format!("{:.3} mm inside the material; {hint}", 1e3 * (under - point[2])));
+            return Footing::Buried(format!("{:.3} mm inside the material; {hint}", 1e3 * (under - point[2])));
         }
         let widest = WIDEST_GAP[usize::from((step.to[2] - step.from[2]).abs() > 0.0)] * height;
-        if bottom - under <= widest {
-            return Ok(if bottom - under > SLACK { bottom - under } else { 0.0 });
-        }
         // An overhanging bead holds on to the edge of the one below, or to the one beside it.
-        match bottom - top(0.75 * width) {
-            gap if gap <= widest => Ok(if gap > SLACK { gap } else { 0.0 }),
-            f64::INFINITY => Err("in mid-air, with nothing under it".into()),
-            gap => Err(format!("in mid-air: the bead's underside is {:.3} mm above the material; {hint}", 1e3 * gap)),
+        match if bottom - under <= widest { bottom - under } else { bottom - top(0.75 * width) } {
+            gap if gap <= widest => Footing::Over(if gap > SLACK { gap } else { 0.0 }),
+            f64::INFINITY => Footing::InAir("in mid-air, with nothing under it".into()),
+            gap => Footing::InAir(format!("in mid-air: the bead is {:.3} mm above the material; {hint}", 1e3 * gap)),
         }
     }
 

@@ -106,7 +106,7 @@ impl Watch {
         let spacing = run.solver.solid.grid.spacing;
         let mut potential = |[dx, dy]: [f64; 2]| {
             let [x, y, z] = site.position;
-            let mut column = gauge.column([x + dx, y + dy, z], 0.0)?;
+            let mut column = gauge.column([x + dx, y + dy, z])?;
             Some(gauge.sampler.value(&mut column, depth))
         };
         let Some([here, slope]) = potential([0.0; 2]) else { return self.molten = None };

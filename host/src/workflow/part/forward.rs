@@ -9,7 +9,7 @@ use crate::plan::part::{Conditions, Coupon, Response};
 use crate::process::goal::{Measure, PartTarget};
 use crate::progress::Progress;
 use crate::surrogate::design::latin_hypercube;
-use crate::surrogate::{Dataset, Domain, Input, MOST_ROWS, Method, Model, Options, Output};
+use crate::surrogate::{Dataset, Domain, Input, Level, MOST_ROWS, Method, Model, Noise, Options, Output};
 use crate::thermal::transient::Part;
 use crate::workflow::calibrate::Origin;
 use crate::workflow::track::{self, simulate_level};
@@ -18,6 +18,8 @@ use crate::{Error, Result};
 const INPUTS: [&str; 3] = ["power_w", "speed_mm_s", "temperature_ahead_k"];
 /// The runs of the design, low and high fidelity, unless the job says otherwise.
 const DEFAULT_RUNS: [usize; 2] = [80, 40];
+/// The solver's own error in a run, as a share of the target: about 1% of sizes that reach several times it.
+const SOLVER_ERROR: f64 = 0.025;
 /// The shares of the path that are slower than the map's slowest and fastest programmed speed.
 const USUAL_SPEEDS: [f64; 2] = [0.05, 0.95];
 
@@ -87,7 +89,8 @@ impl<'a> Forward<'a> {
         if counts[0] > 0 {
             levels.push(simulate_level("low fidelity", design(0), &low, progress)?);
         }
-        levels.push(simulate_level("high fidelity", design(1), &high, progress)?);
+        let noise = Noise::AtLeast(SOLVER_ERROR * 1e3 * self.target.size);
+        levels.push(Level { noise, ..simulate_level("high fidelity", design(1), &high, progress)? });
         if levels[levels.len() - 1].rows.iter().all(|row| row.outputs[0].is_nan()) {
             let cause =
                 "every power in this range melts many times deeper than the target; check it and the absorptivity";

@@ -1,0 +1,57 @@
+"""Runs the binary in a scratch folder, and measures what each command costs."""
+
+import io
+import os
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+
+
+@dataclass
+class Outcome:
+    """What one command printed and took."""
+
+    status: int
+    stdout: str
+    cpu_s: float
+    wall_s: float
+    peak_mb: float
+
+    def table(self) -> Array:
+        return np.atleast_1d(np.genfromtxt(io.StringIO(self.stdout), delimiter=",", names=True))
+
+
+class Meltmap:
+    """The binary, and a scratch folder that lasts as long as this does."""
+
+    def __init__(self, binary: Path) -> None:
+        self.binary = binary.resolve()
+        self._scratch = tempfile.TemporaryDirectory()
+        self.folder = Path(self._scratch.name)
+
+    def run(self, arguments: str, threads: int | None = 1, allowed: tuple[int, ...] = (0,)) -> Outcome:
+        """Arguments are separated by spaces. Without `threads` it has every core."""
+        command = [str(self.binary), *arguments.split(), *(["--threads", str(threads)] if threads else [])]
+        with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as errors:
+            began = time.perf_counter()
+            process = subprocess.Popen(command, cwd=self.folder, stdout=out, stderr=errors)
+            _, status, usage = os.wait4(process.pid, 0)
+            wall_s, process.returncode = time.perf_counter() - began, os.waitstatus_to_exitcode(status)
+            out.seek(0)
+            errors.seek(0)
+            if process.returncode not in allowed:
+                raise RuntimeError(f"meltmap {arguments}: {errors.read()}")
+            return Outcome(process.returncode, out.read(), usage.ru_utime + usage.ru_stime, wall_s, usage.ru_maxrss / 1e3)
+
+    def write(self, name: str, text: str) -> None:
+        (self.folder / name).write_text(text)
+
+    def read(self, name: str) -> str:
+        return (self.folder / name).read_text()

@@ -1,1 +1,0 @@
-//! Simulating and planning parts.
