@@ -157,6 +157,6 @@ fn the_virtual_thermocouple_keeps_its_budget_and_the_hosts_bits() {
     );
     let calls: Vec<_> =
         places.iter().map(|place| Call::Temperature([0, 1, 2, 3].map(|input| place[input] as f32))).collect();
-    let kept = TARGETS.map(|target| is_within([40_000, 2600], "temperature network", target, image, &calls));
+    let kept = TARGETS.map(|target| is_within([33_000, 2600], "temperature network", target, image, &calls));
     assert_eq!(kept, [true; 3], "the cost above is over its budget");
 }

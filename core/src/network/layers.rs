@@ -11,7 +11,7 @@ pub const MOST_WIDTH: usize = 256;
 /// The most hidden layers.
 pub const MOST_DEPTH: usize = 8;
 /// Units summed at once, which a Cortex-M4F keeps in registers.
-const GROUP: usize = 16;
+const GROUP: usize = 8;
 
 /// A network's size.
 ///
@@ -64,8 +64,8 @@ impl Shape {
             let groups = outputs.as_chunks_mut::<GROUP>().0.iter_mut().zip(biases.as_chunks::<GROUP>().0);
             for (group, (outputs, biases)) in groups.enumerate() {
                 let mut sums = [0.0; GROUP];
-                for (row, input) in inputs.iter().take(self.inputs(layer)).enumerate() {
-                    let weights = rows.get(row * self.width + group * GROUP..)?.first_chunk::<GROUP>()?;
+                for (row, input) in rows.chunks_exact(self.width.max(1)).zip(&*inputs) {
+                    let weights = row.as_chunks::<GROUP>().0.get(group)?;
                     for (sum, weight) in sums.iter_mut().zip(weights) {
                         *sum += input * f32::from_le_bytes(*weight);
                     }

@@ -101,7 +101,7 @@ impl<'a> Network<'a> {
         }
     }
 
-    /// The temperature in kelvin. It never extrapolates, and takes about 2 kB of stack.
+    /// The temperature in kelvin. It never extrapolates, and takes about 2.4 kB of stack.
     pub fn temperature(&self, query: &Query) -> Result<f32, Refusal> {
         let header = &self.header;
         if !header.covers(query) {

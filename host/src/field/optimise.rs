@@ -78,6 +78,7 @@ impl PoolTarget {
             options: Options { seed: study.seed, ..Options::default() },
         };
         let found = search.run(dataset, &[&|inputs| Ok(vec![network(inputs[0])]), &solver])?;
+        progress.advance((MOST_SOLVER_RUNS - found.trials.len()) as u64);
         let best = found.best.ok_or_else(|| Error::Failed("the search made no run of the solver".into()))?;
         let energy = best.inputs[0];
         if (best.value - self.area).abs() > self.tolerance {
