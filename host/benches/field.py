@@ -7,6 +7,7 @@ Times are processor time on one thread, and elapsed time on more.
 """
 
 import argparse
+import itertools
 import json
 import math
 import os
@@ -46,7 +47,9 @@ class Meltmap:
         return sum(os.times()[2:4]) if self.threads == 1 else time.perf_counter()
 
     def column(self, arguments: str, index: int, out: str = "table.csv") -> Array:
-        return np.loadtxt(self.run(arguments, out), delimiter=",", skiprows=1, usecols=index)
+        return np.loadtxt(
+            self.run(arguments, out), delimiter=",", skiprows=1, usecols=index
+        )
 
     def train(self, job: str, model: str) -> Any:
         """The scores of a model, which is trained unless the folder has it."""
@@ -63,13 +66,25 @@ def errors(truth: Array, guess: Array) -> str:
 
 
 def show(summary: Any) -> None:
-    sets = [{"name": name, **summary[name]} for name in ("overall", "hot", "between_points")]
+    sets = [
+        {"name": name, **summary[name]} for name in ("overall", "hot", "between_points")
+    ]
     for row in [row for row in sets + summary["probes"] if row["samples"]]:
-        print("  {name:15} R² {r2:.5f}, RMSE {rmse_k:.2f} K, worst {max_error_k:.0f} K".format(**row))
-    print("  pool area R² {r2_pool_area:.5f}, molten points R² {r2_molten_points:.5f}".format(**summary))
+        print(
+            "  {name:15} R² {r2:.5f}, RMSE {rmse_k:.2f} K, worst {max_error_k:.0f} K".format(
+                **row
+            )
+        )
+    print(
+        "  pool area R² {r2_pool_area:.5f}, molten points R² {r2_molten_points:.5f}".format(
+            **summary
+        )
+    )
     for key in ("r2_temperature", "r2_pool_area") if summary["sweep"] else ():
         values = [run[key] for run in summary["sweep"]]
-        print(f"  {key} at {len(values)} more energies: {min(values):.5f} to {max(values):.5f}")
+        print(
+            f"  {key} at {len(values)} more energies: {min(values):.5f} to {max(values):.5f}"
+        )
 
 
 def scores(meltmap: Meltmap) -> None:
@@ -77,8 +92,12 @@ def scores(meltmap: Meltmap) -> None:
     show(meltmap.train("job.toml", "field.bin"))
     runs, areas = {}, {}
     for energy in (0.9, 1.1, 1.0):
-        runs[energy] = meltmap.column(f"field simulate job.toml --energy-scale {energy}", 4, "run.csv")
-        areas[energy] = meltmap.column(f"field simulate job.toml --energy-scale {energy} --pool", 3)
+        runs[energy] = meltmap.column(
+            f"field simulate job.toml --energy-scale {energy}", 4, "run.csv"
+        )
+        areas[energy] = meltmap.column(
+            f"field simulate job.toml --energy-scale {energy} --pool", 3
+        )
     print(f"solver, pool area over the build: {meltmap.seconds:.2f} s")
     meltmap.run("field pool field.bin", "table.csv")
     print(f"network, pool area over the build: {meltmap.seconds:.2f} s")
@@ -88,8 +107,12 @@ def scores(meltmap: Meltmap) -> None:
         ("network", network, (meltmap.folder / "field.bin").stat().st_size),
         ("interpolation", (runs[0.9] + runs[1.1]) / 2, 4 * 4 * truth.size),
     ):
-        print(f"{name}, {size} bytes: {errors(truth, guess)}; hot: {errors(truth[hot], guess[hot])}")
-    print(f"interpolation, pool area: {errors(areas[1.0], (areas[0.9] + areas[1.1]) / 2)}")
+        print(
+            f"{name}, {size} bytes: {errors(truth, guess)}; hot: {errors(truth[hot], guess[hot])}"
+        )
+    print(
+        f"interpolation, pool area: {errors(areas[1.0], (areas[0.9] + areas[1.1]) / 2)}"
+    )
 
 
 def paper(meltmap: Meltmap) -> None:
@@ -125,25 +148,44 @@ def peer(case: Any, threads: int) -> tuple[float, list[float], dict[int, float]]
         rows = load(name).reshape(-1, case["inputs"] + 1)
         return rows[:, :-1].contiguous(), rows[:, -1:].contiguous()
 
-    sizes, start, layers = [case["inputs"], *[case["width"]] * case["depth"], 1], load("start"), []
-    for inputs, units in zip(sizes, sizes[1:]):
-        rows, start = start[: (inputs + 1) * units].reshape(-1, units), start[(inputs + 1) * units :]
+    sizes, start, layers = (
+        [case["inputs"], *[case["width"]] * case["depth"], 1],
+        load("start"),
+        [],
+    )
+    for inputs, units in itertools.pairwise(sizes):
+        rows, start = (
+            start[: (inputs + 1) * units].reshape(-1, units),
+            start[(inputs + 1) * units :],
+        )
         linear = torch.nn.Linear(inputs, units)
-        linear.weight.data, linear.bias.data = rows[:-1].T.contiguous(), rows[-1].clone()
+        linear.weight.data, linear.bias.data = (
+            rows[:-1].T.contiguous(),
+            rows[-1].clone(),
+        )
         layers += [linear, torch.nn.Hardswish()]
     network = torch.nn.Sequential(*layers[:-1])
     adam = torch.optim.Adam(network.parameters(), fused=True)
     (features, targets), validation = split("training"), split("validation")
     steps, losses, began = case["samples"] // case["batch"], [], clock()
-    for step, (x, y) in enumerate(zip(features.split(case["batch"]), targets.split(case["batch"]))):
+    for step, (x, y) in enumerate(
+        zip(features.split(case["batch"]), targets.split(case["batch"]))
+    ):
         done = (step + 0.5) / steps
-        adam.param_groups[0]["lr"] = case["learning_rate"] * min(done / 0.02, 1) * (1 + math.cos(math.pi * done)) / 2
+        adam.param_groups[0]["lr"] = (
+            case["learning_rate"]
+            * min(done / 0.02, 1)
+            * (1 + math.cos(math.pi * done))
+            / 2
+        )
         adam.zero_grad()
         torch.nn.functional.mse_loss(network(x), y).backward()
         adam.step()
         if (step + 1) % (steps // case["schedules"][0]["epochs"]) == 0:
             with torch.inference_mode():
-                loss = torch.nn.functional.mse_loss(network(validation[0]), validation[1])
+                loss = torch.nn.functional.mse_loss(
+                    network(validation[0]), validation[1]
+                )
             losses.append(loss.item() * case["gain_k"] ** 2)
     seconds, rates = clock() - began, {}
     for activation in layers[1::2]:
@@ -158,39 +200,86 @@ def peer(case: Any, threads: int) -> tuple[float, list[float], dict[int, float]]
 
 
 def speed(meltmap: Meltmap, helper: Path | None) -> None:
-    cargo = ["cargo", "bench", "-q", "--manifest-path", str(Path(__file__).parents[1] / "Cargo.toml")]
+    cargo = [
+        "cargo",
+        "bench",
+        "-q",
+        "--manifest-path",
+        str(Path(__file__).parents[1] / "Cargo.toml"),
+    ]
     command = [str(helper)] if helper else [*cargo, "--bench", "field_speed", "--"]
     with tempfile.TemporaryDirectory() as scratch:
         command += [str(meltmap.folder / "job.toml"), scratch]
         environment = {**os.environ, "RAYON_NUM_THREADS": str(meltmap.threads)}
         for case in json.loads(subprocess.check_output(command, env=environment)):
             seconds, losses, rates = peer(case, meltmap.threads)
-            first, best = case["schedules"][0], max(rates, key=lambda batch: rates[batch])
-            print("{depth} layers of {width}, batch {batch}, {samples} samples".format(**case))
+            first, best = (
+                case["schedules"][0],
+                max(rates, key=lambda batch: rates[batch]),
+            )
+            print(
+                "{depth} layers of {width}, batch {batch}, {samples} samples".format(
+                    **case
+                )
+            )
             for name, ours, theirs in (
-                ("training", case["samples"] / first["seconds"], case["samples"] / seconds),
+                (
+                    "training",
+                    case["samples"] / first["seconds"],
+                    case["samples"] / seconds,
+                ),
                 ("inference", case["inference_per_s"], rates[case["batch"]]),
-                (f"inference, PyTorch at its best batch of {best}", case["inference_per_s"], rates[best]),
+                (
+                    f"inference, PyTorch at its best batch of {best}",
+                    case["inference_per_s"],
+                    rates[best],
+                ),
             ):
-                print(f"  {name}: {ours / 1e6:.2f} against {theirs / 1e6:.2f} million a second, {ours / theirs:.1f}×")
+                print(
+                    f"  {name}: {ours / 1e6:.2f} against {theirs / 1e6:.2f} million a second, {ours / theirs:.1f}×"
+                )
             own = [epoch["validation"] for epoch in first["losses"]]
-            print(f"  validation loss by epoch, K²: {np.round(own, 1)} against {np.round(losses, 1)}")
-            reached = (run["seconds"] for run in case["schedules"] if run["losses"][-1]["validation"] <= min(losses))
-            print(f"  to PyTorch's loss: {next(reached, math.inf):.2f} s against {seconds:.2f} s")
+            print(
+                f"  validation loss by epoch, K²: {np.round(own, 1)} against {np.round(losses, 1)}"
+            )
+            reached = (
+                run["seconds"]
+                for run in case["schedules"]
+                if run["losses"][-1]["validation"] <= min(losses)
+            )
+            print(
+                f"  to PyTorch's loss: {next(reached, math.inf):.2f} s against {seconds:.2f} s"
+            )
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("meltmap", type=Path)
-    parser.add_argument("parts", nargs="*", help="scores, paper or speed (default: all)")
+    parser.add_argument(
+        "parts", nargs="*", help="scores, paper or speed (default: all)"
+    )
     parser.add_argument("--threads", type=int, default=1)
-    parser.add_argument("--folder", type=Path, help="keep the files here, and reuse the models in it")
-    parser.add_argument("--helper", type=Path, help="field_speed, if it is built already")
+    parser.add_argument(
+        "--folder", type=Path, help="keep the files here, and reuse the models in it"
+    )
+    parser.add_argument(
+        "--helper", type=Path, help="field_speed, if it is built already"
+    )
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        meltmap = Meltmap(arguments.meltmap.resolve(), (arguments.folder or Path(scratch)).resolve(), arguments.threads)
+        meltmap = Meltmap(
+            arguments.meltmap.resolve(),
+            (arguments.folder or Path(scratch)).resolve(),
+            arguments.threads,
+        )
         meltmap.run("init field", "job.toml")
-        parts = {"scores": lambda: scores(meltmap), "paper": lambda: paper(meltmap), "speed": lambda: speed(meltmap, arguments.helper)}
+        parts = {
+            "scores": lambda: scores(meltmap),
+            "paper": lambda: paper(meltmap),
+            "speed": lambda: speed(meltmap, arguments.helper),
+        }
         for part in arguments.parts or parts:
             parts[part]()
 
