@@ -1,5 +1,6 @@
 """Fits emukit and SMT through `gp_peers.py`, and keeps their scores, since they take minutes."""
 
+import hashlib
 import importlib
 import json
 import sys
@@ -42,9 +43,10 @@ def run(shared: Path, peer: str, starts: int, samples: list[Sample]) -> Scores:
     return score(y, mean, variance) | {"fit_s": fitted - start, "predict_s": predicted - fitted}
 
 
-def kept(folder: Path, key: str, shared: Path, peer: str, starts: int, samples: list[Sample]) -> Scores:
-    """The result of `run` that `folder` holds under `key`, which is made if it is missing."""
-    path = folder / f"{key}-{peer}-{starts}.json"
+def kept(folder: Path, shared: Path, peer: str, starts: int, samples: list[Sample]) -> Scores:
+    """The result of `run` that `folder` holds for these very numbers, which is made if it is missing."""
+    digest = hashlib.sha256(b"".join(part.tobytes() for sample in samples for part in sample))
+    path = folder / f"{digest.hexdigest()[:16]}-{peer}-{starts}.json"
     if not path.exists():
         folder.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(run(shared, peer, starts, samples)))

@@ -21,13 +21,12 @@ class Problem:
 
     def design(self, seed: int) -> list[Sample]:
         """Low-fidelity, high-fidelity and test samples: a Latin hypercube each."""
-        parts = [(self.low, self.rows[0]), (self.high, self.rows[1]), (self.high, 1000)]
-        samples = []
-        for part, (function, rows) in enumerate(parts):
-            unit = qmc.LatinHypercube(len(self.bounds), rng=3 * seed + part).random(rows)
-            x = qmc.scale(unit, *zip(*self.bounds))
-            samples.append((x, function(x)))
-        return samples
+        return [self.sample(part, rows, seed) for part, rows in enumerate([*self.rows, 1000])]
+
+    def sample(self, part: int, rows: int, seed: int) -> Sample:
+        unit = qmc.LatinHypercube(len(self.bounds), rng=3 * seed + part).random(rows)
+        x = qmc.scale(unit, *zip(*self.bounds))
+        return x, self.high(x) if part else self.low(x)
 
 
 def forrester(x: Array) -> Array:

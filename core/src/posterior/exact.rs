@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::fixed::{self, COORDINATE_BITS, ONE, SHARE_BITS, Word};
+use super::fixed::{self, COORDINATE_BITS, SHARE_BITS, Word};
 use super::{Blend, Link, is_within, kernel};
 
 /// One output of a trained model. Each field of bytes is an array of 8-byte little-endian words.
@@ -19,23 +19,27 @@ pub struct Posterior<'a> {
     pub ranges: &'a [u8],
     /// A [`Process`] for each level, one after another.
     pub processes: &'a [u8],
-    /// For each instant of the point's last value: `f64` time, centre, scale of the mean and prior standard
+    /// For each instant of the point's last value: `f64` time, centre, and scales of the mean and the standard
     /// deviation; the count of rows that inform its variance; and a share for each row, its weight in the mean.
     pub instants: &'a [u8],
     /// For each row `i` of `L⁻¹`: an exponent, then `i + 1` shares which are multiplied by 2 to that power.
     pub whitening: &'a [u8],
 }
 
-/// One level's part of the covariance: `gain × (offset + p(s) exp(-s))`.
+/// One level's part of the covariance: `gain × (offset + slope u·u′ + p(s) exp(-s))`, where `u` are levers.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Process<'a> {
     /// The coefficients of `p` as shares, from the constant up.
     pub polynomial: [i64; 5],
     /// A share.
     pub offset: i64,
+    /// A share.
+    pub slope: i64,
+    /// What it adds to a point's prior variance, as shares: a constant, and the multiple of `u·u`.
+    pub prior: [i64; 2],
     /// For each input that it depends on: its index, then `f64` bend and stretch.
     pub axes: &'a [u8],
-    /// For each row: its gain as a share, then its coordinate on each axis.
+    /// For each row: its gain as a share, its coordinate on each axis, and its lever on each as a share.
     pub sites: &'a [u8],
 }
 
@@ -62,7 +66,7 @@ impl<'a> Posterior<'a> {
         while !rest.is_empty() {
             let (axes, sites);
             (Process { axes, sites, .. }, rest) = postcard::take_from_bytes(rest).ok()?;
-            if !axes.len().is_multiple_of(24) || sites.len() as u64 != rows * (8 + axes.len() as u64 / 3) {
+            if !axes.len().is_multiple_of(24) || sites.len() as u64 != rows * (8 + axes.len() as u64 / 3 * 2) {
                 return None;
             }
         }
@@ -81,7 +85,7 @@ impl<'a> Posterior<'a> {
 
     /// The least length of the buffer that [`Posterior::estimate`] needs.
     pub fn scratch_length(&self) -> usize {
-        usize::from(self.rows) + self.inputs()
+        usize::from(self.rows) + 2 * self.inputs()
     }
 
     /// The output at `point`. There is none if the point has the wrong length or is not finite, if `scratch` is too
@@ -90,9 +94,8 @@ impl<'a> Posterior<'a> {
         if point.len() != self.inputs() || !point.iter().all(|value| value.is_finite()) {
             return None;
         }
-        let (covariances, coordinates) =
-            scratch.get_mut(..self.scratch_length())?.split_at_mut_checked(self.rows.into())?;
-        self.covary(point, covariances, coordinates)?;
+        let (covariances, spare) = scratch.get_mut(..self.scratch_length())?.split_at_mut_checked(self.rows.into())?;
+        let prior = self.covary(point, covariances, spare)?;
 
         let count = words(self.instants).len().checked_div(self.instant_words())?;
         let time = |index| self.instant(index).map_or(f64::NAN, |([time, ..], _)| f64::from_le_bytes(*time));
@@ -103,50 +106,55 @@ impl<'a> Posterior<'a> {
             *known = u64::from_le_bytes(*count);
         }
         let (mut mean, mut variance) = (0.0, 0.0);
-        let shares = cubic.iter().zip(&linear).zip(self.unexplained(covariances, known)?);
+        let shares = cubic.iter().zip(&linear).zip(self.unexplained(prior, covariances, known)?);
         for (instant, ((cubic, linear), left)) in instants.into_iter().zip(shares) {
             let (head, weights) = self.instant(instant)?;
-            let [_, centre, scale, prior_sd, _] = head.map(f64::from_le_bytes);
+            let [_, centre, scale, sd_scale, _] = head.map(f64::from_le_bytes);
             let sum = fixed::dot(weights, covariances) >> SHARE_BITS;
             mean += cubic * (centre + scale * fixed::to_float(sum as i64, SHARE_BITS));
-            variance += linear * prior_sd * prior_sd * fixed::to_float(left.max(0), SHARE_BITS);
+            variance += linear * sd_scale * sd_scale * fixed::to_float(left.max(0), SHARE_BITS);
         }
         let outside = point.iter().enumerate().any(|(index, x)| self.range(index).is_none_or(|r| !is_within(*x, r)));
         let (mean, sd) = (self.link.output(mean), self.link.sd(mean, libm::sqrt(variance)));
         (mean.is_finite() && sd.is_finite()).then_some(Estimate { mean, sd, outside })
     }
 
-    /// Finds `k`, as shares.
-    fn covary(&self, point: &[f64], covariances: &mut [i64], coordinates: &mut [i64]) -> Option<()> {
+    /// Finds `k` and returns the point's prior variance, all as shares.
+    fn covary(&self, point: &[f64], covariances: &mut [i64], spare: &mut [i64]) -> Option<i64> {
         covariances.fill(0);
-        let mut rest = self.processes;
+        let (mut rest, mut prior) = (self.processes, 0_i64);
         while !rest.is_empty() {
             let process: Process<'_>;
             (process, rest) = postcard::take_from_bytes(rest).ok()?;
             let axes = words(process.axes).as_chunks().0;
-            let coordinates = coordinates.get_mut(..axes.len())?;
-            for (coordinate, [input, bend, stretch]) in coordinates.iter_mut().zip(axes) {
+            let (coordinates, levers) = spare.get_mut(..2 * axes.len())?.split_at_mut_checked(axes.len())?;
+            prior = prior.wrapping_add(process.prior[0]);
+            for ((coordinate, lever), [input, bend, stretch]) in coordinates.iter_mut().zip(&mut *levers).zip(axes) {
                 let input = u64::from_le_bytes(*input) as usize;
-                let warped =
-                    kernel::warp(kernel::unit(*point.get(input)?, self.range(input)?), f64::from_le_bytes(*bend));
-                *coordinate = fixed::from_float(f64::from_le_bytes(*stretch) * warped, COORDINATE_BITS);
+                let x = kernel::unit(*point.get(input)?, self.range(input)?);
+                let warped = f64::from_le_bytes(*stretch) * kernel::warp(x, f64::from_le_bytes(*bend));
+                *coordinate = fixed::from_float(warped, COORDINATE_BITS);
+                let own = fixed::from_float(kernel::lever(x), SHARE_BITS);
+                prior = prior.wrapping_add(fixed::times(fixed::times(own, own), process.prior[1]));
+                *lever = fixed::times(own, process.slope);
             }
             let mut sites = words(process.sites);
             for covariance in covariances.iter_mut() {
-                let (gain, site) = sites.split_off(..axes.len() + 1)?.split_first()?;
-                let gain = i64::from_le_bytes(*gain);
+                let (gain, site) = sites.split_off(..2 * axes.len() + 1)?.split_first()?;
+                let (gain, (site, site_levers)) = (i64::from_le_bytes(*gain), site.split_at_checked(axes.len())?);
                 if gain != 0 {
-                    let own = fixed::correlation(&process.polynomial, site, coordinates).wrapping_add(process.offset);
+                    let trend = process.offset.wrapping_add((fixed::dot(site_levers, levers) >> SHARE_BITS) as i64);
+                    let own = fixed::correlation(&process.polynomial, site, coordinates).wrapping_add(trend);
                     *covariance = covariance.wrapping_add(fixed::times(own, gain));
                 }
             }
         }
-        Some(())
+        Some(prior)
     }
 
-    /// The share of the prior variance that is left by each of these counts of first rows.
-    fn unexplained(&self, covariances: &[i64], counts: [u64; 4]) -> Option<[i64; 4]> {
-        let (mut lefts, mut rest) = ([ONE; 4], words(self.whitening));
+    /// What is left of the prior variance by each of these counts of first rows.
+    fn unexplained(&self, prior: i64, covariances: &[i64], counts: [u64; 4]) -> Option<[i64; 4]> {
+        let (mut lefts, mut rest) = ([prior; 4], words(self.whitening));
         for row in 0..covariances.len() {
             let (exponent, shares) = rest.split_off(..row + 2)?.split_first()?;
             let shift = SHARE_BITS.wrapping_sub(u64::from_le_bytes(*exponent) as u32);

@@ -7,7 +7,7 @@ pub const SHARE_BITS: u32 = 60;
 /// A coordinate is stored times `2^COORDINATE_BITS`, and so lies between -2048 and 2048.
 pub const COORDINATE_BITS: u32 = 52;
 /// The share 1.
-pub(super) const ONE: i64 = 1 << SHARE_BITS;
+const ONE: i64 = 1 << SHARE_BITS;
 
 /// Eight little-endian bytes, which need no alignment.
 pub(super) type Word = [u8; 8];

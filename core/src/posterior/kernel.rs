@@ -15,6 +15,11 @@ pub fn unit(value: f64, [low, high]: [f64; 2]) -> f64 {
     if high > low && !value.is_nan() { (value - low) / (high - low) } else { 0.0 }
 }
 
+/// What a linear trend multiplies: an input's distance from the middle of its range, up to one whole range.
+pub fn lever(x: f64) -> f64 {
+    (x - 0.5).clamp(-1.0, 1.0)
+}
+
 /// Bends an input `x`, whose trained range is 0 to 1, so that its length scale grows as
 /// `1 + bend x`: the result is `ln(1 + bend x) / bend`, continued straight beyond the range.
 pub fn warp(x: f64, bend: f64) -> f64 {

@@ -1,9 +1,10 @@
 //! One output's posterior in the fixed-point form that core evaluates.
 
 use meltmap_core::posterior::fixed::{COORDINATE_BITS, SHARE_BITS, from_float};
+use meltmap_core::posterior::kernel::lever;
 use meltmap_core::posterior::{Posterior, Process};
 
-use super::kernel::{gain, prior_variance};
+use super::kernel::{Axis, gain, prior_variance};
 use super::model::Model;
 use super::surface::Surface;
 
@@ -12,11 +13,12 @@ impl Model {
     /// There are about 4 × rows² of them.
     pub fn posterior_bytes(&self, output: usize) -> Vec<u8> {
         let surface = &self.surfaces[output];
-        let (rows, prior_sd) = (surface.sites.len(), prior_variance(&surface.layers, surface.top()).sqrt());
-        // No covariance exceeds this, so core's are shares of it.
-        let largest = (0..surface.layers.len())
-            .map(|level| prior_sd * prior_variance(&surface.layers, level).sqrt())
-            .fold(0.0, f64::max);
+        // No point has more prior variance than this one, so core's variances and covariances are shares of its.
+        let far = vec![f64::INFINITY; surface.sites.inputs];
+        let sds: Vec<_> =
+            (0..surface.layers.len()).map(|level| prior_variance(&surface.layers, level, &far).sqrt()).collect();
+        let (rows, prior_sd) = (surface.sites.len(), sds[surface.top()]);
+        let largest = prior_sd * sds.iter().copied().fold(0.0, f64::max);
 
         let times = self.dataset().series.as_ref().map_or(&[0.0][..], |series| &series.instants);
         let mut instants = Vec::new();
@@ -41,7 +43,7 @@ impl Model {
             rows: u16::try_from(rows).expect("a dataset has few enough rows"),
             ranges: &floats(self.ranges().concat()),
             processes: &(0..surface.layers.len())
-                .flat_map(|level| process(surface, level, largest))
+                .flat_map(|level| process(surface, level, prior_sd, largest))
                 .collect::<Vec<_>>(),
             instants: &instants,
             whitening: &whitening.collect::<Vec<_>>(),
@@ -49,19 +51,23 @@ impl Model {
     }
 }
 
-fn process(surface: &Surface, level: usize, largest: f64) -> Vec<u8> {
+fn process(surface: &Surface, level: usize, prior_sd: f64, largest: f64) -> Vec<u8> {
     let (layer, placed) = (&surface.layers[level], &surface.embedding.layers[level]);
-    let (axes, whole) = (layer.axes(), layer.variance + layer.offset_variance);
-    let top_gain = gain(&surface.layers, level, surface.top()) * whole / largest;
+    let (axes, top_gain) = (layer.axes(), gain(&surface.layers, level, surface.top()));
+    let whole = layer.variance + layer.offset_variance + layer.slope_variance * axes.len() as f64;
     let site = |row| {
         let coordinates =
             (0..axes.len()).map(move |axis| from_float(placed.coordinates.get(row, axis), COORDINATE_BITS));
-        [share(top_gain * placed.gains[row])].into_iter().chain(coordinates)
+        let levers = axes.iter().map(move |axis| share(lever(surface.sites.point(row)[axis.input])));
+        [share(top_gain * placed.gains[row] * whole / largest)].into_iter().chain(coordinates).chain(levers)
     };
-    let axis = |axis: &super::kernel::Axis| [words([axis.input as i64]), floats([axis.bend, axis.stretch])].concat();
+    let prior = [layer.variance + layer.offset_variance + layer.nugget(), layer.slope_variance];
+    let axis = |axis: &Axis| [words([axis.input as i64]), floats([axis.bend, axis.stretch])].concat();
     encode(&Process {
         polynomial: layer.polynomial().map(|coefficient| share(coefficient / whole)),
         offset: share(layer.offset_variance / whole),
+        slope: share(layer.slope_variance / whole),
+        prior: prior.map(|variance| share(variance * (top_gain / prior_sd).powi(2))),
         axes: &axes.iter().flat_map(axis).collect::<Vec<_>>(),
         sites: &words((0..surface.sites.len()).flat_map(site)),
     })

@@ -3,6 +3,7 @@
 use faer::Mat;
 use fearless_simd::prelude::*;
 use fearless_simd::{Simd, dispatch, f64x8};
+use meltmap_core::posterior::kernel::lever;
 
 use super::kernel::{Blocks, LANES, Layer, decay, gain, horner};
 
@@ -34,6 +35,8 @@ impl Sites {
 /// Sites as one layer sees them.
 pub struct Placed {
     pub coordinates: Blocks,
+    /// They have no axes if the layer has no trend.
+    pub levers: Blocks,
     /// The multiple of the layer's process at each site, padded with zeros to whole blocks.
     pub gains: Vec<f64>,
 }
@@ -43,9 +46,11 @@ impl Placed {
     pub fn new(layers: &[Layer], layer: usize, sites: &Sites, first: usize) -> Self {
         let (axes, count) = (layers[layer].axes(), sites.len() - first);
         let coordinates = Blocks::new(count, axes.len(), |site, axis| axes[axis].coordinate(sites.point(first + site)));
+        let sloped = if layers[layer].slope_variance > 0.0 { axes.len() } else { 0 };
+        let levers = Blocks::new(count, sloped, |site, axis| lever(sites.point(first + site)[axes[axis].input]));
         let mut gains: Vec<_> = sites.levels[first..].iter().map(|&level| gain(layers, layer, level)).collect();
         gains.resize(count.next_multiple_of(LANES), 0.0);
-        Self { coordinates, gains }
+        Self { coordinates, levers, gains }
     }
 }
 
@@ -96,14 +101,16 @@ pub fn observed(layers: &[Layer], sites: &Sites) -> Mat<f64> {
 
 #[inline(always)]
 fn add_layer<S: Simd>(simd: S, layer: &Layer, rows: &Placed, columns: &Placed, matrix: &mut Mat<f64>) {
-    let (polynomial, mut point) = (layer.polynomial(), Vec::new());
+    let (polynomial, mut point, mut levers) = (layer.polynomial(), Vec::new(), Vec::new());
     for (column, &gain) in columns.gains.iter().enumerate().filter(|(_, gain)| **gain != 0.0) {
-        columns.coordinates.gather(column, &mut point);
+        columns.coordinates.gather(column, 1.0, &mut point);
+        columns.levers.gather(column, gain * layer.slope_variance, &mut levers);
         let (polynomial, offset) = (polynomial.map(|coefficient| gain * coefficient), gain * layer.offset_variance);
         let blocks = matrix.col_as_slice_mut(column).as_chunks_mut::<LANES>().0;
         for (block, (sum, gains)) in blocks.iter_mut().zip(rows.gains.as_chunks().0).enumerate() {
             let s = rows.coordinates.distance(simd, block, &point);
-            let own = horner(simd, &polynomial, s).mul_add(decay(simd, s), offset);
+            let own =
+                horner(simd, &polynomial, s).mul_add(decay(simd, s), rows.levers.dot(simd, block, &levers, offset));
             *sum = own.mul_add(f64x8::load_array_ref(simd, gains), f64x8::load_array_ref(simd, sum)).to_array();
         }
     }

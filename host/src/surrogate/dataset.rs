@@ -80,8 +80,10 @@ pub struct Level {
 /// How a level's rows scatter about the truth.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Noise {
-    /// Not at all, as from a smooth simulator.
+    /// Not at all: the model passes through every row.
     None,
+    /// Only by the small ripple that a solver's grid leaves, which is learnt and counts as part of the true value.
+    Ripple,
     /// By an amount to be learnt, which may be none.
     Unknown,
     /// By at least this standard deviation: in the output's unit, or relative for a [`Domain::Ratio`].

@@ -10,21 +10,26 @@ use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::averaging;
 use super::dataset::Dataset;
 use super::kernel::Layer;
 use super::likelihood::Likelihood;
 use super::minimise::{Minimum, Patience, minimise};
 use super::observations::{Belief, Observations, Sample};
-use super::parameters::{self, Parameter, knob};
+use super::parameters::{self, Parameter};
 use crate::{Error, Result};
 
 /// Hyperparameters are found from at most this many rows of a level. Predictions use every row.
 const MOST_ROWS_SEARCHED: usize = 1000;
+/// The starts are compared on this many rows of a level, and only the best goes on to more.
+const FIRST_ROWS: usize = 250;
+/// Up to this many rows in all, the joint likelihood is cheap.
+const FEW_ROWS: usize = 300;
 
 /// How hyperparameters are chosen.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Method {
-    /// Priors, warped inputs, a learnt smoothness and intervals scaled by leave-one-out errors.
+    /// Priors, warped inputs, trends, a learnt smoothness, and intervals that allow for the fit being uncertain.
     #[default]
     Regularised,
     /// Plain maximum likelihood with Matérn 5/2, as in the paper. It is fragile with few rows.
@@ -40,53 +45,68 @@ pub struct Options {
     pub seed: u64,
 }
 
-/// The layers, and the lowest value of the last descent's objective after each evaluation.
-pub fn fit(dataset: &Dataset, seen: &Observations, options: &Options) -> Result<(Vec<Layer>, Vec<f64>)> {
-    let levels = 0..dataset.levels.len();
-    let (mut layers, parameters): (Vec<_>, Vec<_>) =
-        levels.clone().map(|level| parameters::of_level(dataset, seen, level, options.method)).unzip();
+/// The hyperparameters of one output.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Fit {
+    pub layers: Vec<Layer>,
+    /// The factor on standard deviations for the doubt about `layers`. Maximum likelihood has none.
+    pub widening: Option<f64>,
+    /// The lowest value of the last descent's objective after each evaluation.
+    pub history: Vec<f64>,
+}
+
+pub fn fit(dataset: &Dataset, seen: &Observations, options: &Options) -> Result<Fit> {
     let mut random = ChaCha8Rng::seed_from_u64(options.seed);
     let samples: Vec<_> = telling_instants(seen).map(|instant| shuffled(seen.sample(instant), &mut random)).collect();
-    let joint =
-        |most_rows| -> Vec<_> { samples.iter().map(|all| (head(all, levels.clone(), most_rows), None)).collect() };
-    let rows = seen.sites.len();
-
-    if options.method == Method::MaximumLikelihood {
-        let objective = Objective { terms: joint(MOST_ROWS_SEARCHED), parameters: parameters.concat() };
-        let starts = if rows <= 300 { 10 } else { 3 };
-        let history = objective.descend(&mut layers, starts, Patience { evaluations: 300, gain: 1e-4 }, &mut random)?;
-        return Ok((layers, history));
-    }
-
-    let mut history = Vec::new();
-    for level in levels.clone() {
-        let count = seen.sites.levels.iter().filter(|&&own| own == level).count();
-        let given_below = |all: &Sample| -> Result<_> {
-            let mut own = head(all, level..level + 1, MOST_ROWS_SEARCHED);
-            own.sites.levels.fill(level.saturating_sub(1));
-            let below = (level > 0).then(|| head(all, 0..level, usize::MAX).belief(&layers[..level], &own.sites));
-            own.sites.levels.fill(0);
-            Ok((own, below.transpose()?))
-        };
-        let whole = Objective {
-            terms: samples.iter().map(given_below).collect::<Result<_>>()?,
-            parameters: parameters[level].iter().map(|parameter| parameter.alone()).collect(),
-        };
-        let layer = &mut layers[level..=level];
-        let first = knob("FIRST", 250.0) as usize;
-        let patience = Patience { evaluations: 100, gain: knob("GAIN", 0.02) };
-        let starts = if count <= 50 { knob("S1", 4.0) } else { knob("S0", 2.0) } as usize;
-        history = whole.head(first).descend(layer, starts, patience, &mut random)?;
-        if count > first {
-            let patience = Patience { evaluations: knob("MORE", 20.0) as usize, gain: 0.5 };
-            history = whole.descend(layer, 1, patience, &mut random)?;
+    let (levels, rows) = (dataset.levels.len(), seen.sites.len());
+    let (mut layers, mut parameters, mut history) = (Vec::new(), Vec::new(), Vec::new());
+    for _ in 0..levels {
+        let (layer, own) = parameters::of_level(dataset, seen, &layers, options.method);
+        layers.push(layer);
+        if options.method == Method::Regularised {
+            history = fit_top_layer(&samples, &mut layers, &own, &mut random)?;
         }
+        parameters.push(own);
     }
-    if levels.len() > 1 && rows <= knob("JOINT", 300.0) as usize {
-        let objective = Objective { terms: joint(usize::MAX), parameters: parameters.concat() };
-        history = objective.descend(&mut layers, 1, Patience { evaluations: 40, gain: 0.05 }, &mut random)?;
+
+    let terms = samples.iter().map(|all| (all.head(0..levels, MOST_ROWS_SEARCHED), None)).collect();
+    let joint = Objective { terms, parameters: parameters.concat() };
+    if options.method == Method::MaximumLikelihood {
+        let starts = if rows <= FEW_ROWS { 10 } else { 3 };
+        let history = joint.descend(&mut layers, starts, Patience { evaluations: 300, gain: 1e-4 }, &mut random)?;
+        return Ok(Fit { layers, widening: None, history });
     }
-    Ok((layers, history))
+    if levels > 1 && rows <= FEW_ROWS {
+        history = joint.descend(&mut layers, 1, Patience { evaluations: 40, gain: 0.05 }, &mut random)?;
+    }
+    let widening = samples.last().map(|all| averaging::widening(all, &layers, &parameters[levels - 1], &mut random));
+    layers[levels - 1] = layers[levels - 1].with_ripple();
+    Ok(Fit { layers, widening: Some(widening.unwrap_or(Ok(1.0))?), history })
+}
+
+/// Fits the last of `layers` to its own level's rows, given the levels below.
+fn fit_top_layer(
+    samples: &[Sample],
+    layers: &mut [Layer],
+    parameters: &[Parameter],
+    random: &mut ChaCha8Rng,
+) -> Result<Vec<f64>> {
+    let level = layers.len() - 1;
+    let given_below = |all: &Sample| {
+        let own = all.alone(level, MOST_ROWS_SEARCHED);
+        all.belief_below(layers, level, own.sites.points.clone()).map(|below| (own, below))
+    };
+    let whole = Objective {
+        terms: samples.iter().map(given_below).collect::<Result<_>>()?,
+        parameters: parameters.iter().map(|parameter| parameter.alone()).collect(),
+    };
+    let count = whole.terms.iter().map(|(own, _)| own.values.len()).max().unwrap_or(0);
+    let (layer, starts) = (&mut layers[level..], if count <= 50 { 4 } else { 2 });
+    let history = whole.head(FIRST_ROWS).descend(layer, starts, Patience { evaluations: 100, gain: 0.005 }, random)?;
+    if count <= FIRST_ROWS {
+        return Ok(history);
+    }
+    whole.descend(layer, 1, Patience { evaluations: 20, gain: 0.5 }, random)
 }
 
 /// The first, middle and last of the instants at which the output varies.
@@ -104,12 +124,6 @@ fn shuffled(sample: Sample, random: &mut ChaCha8Rng) -> Sample {
     sample.select(&rows)
 }
 
-/// The first `most_rows` of each of `levels`.
-fn head(sample: &Sample, levels: std::ops::Range<usize>, most_rows: usize) -> Sample {
-    let rows = |level| (0..sample.values.len()).filter(move |&row| sample.sites.levels[row] == level).take(most_rows);
-    sample.select(&levels.flat_map(rows).collect::<Vec<_>>())
-}
-
 /// The mean NLML of some samples, each perhaps given the level below, plus the priors' cost.
 /// A mean and no sum, because the instants of one run are far from independent.
 struct Objective {
@@ -122,11 +136,7 @@ impl Objective {
     fn head(&self, most_rows: usize) -> Self {
         let term = |(sample, below): &(Sample, Option<Belief>)| {
             let rows = most_rows.min(sample.values.len());
-            let part = |Belief { mean, covariance }: &Belief| Belief {
-                mean: mean[..rows].to_vec(),
-                covariance: covariance.get(..rows, ..rows).to_owned(),
-            };
-            (head(sample, 0..1, rows), below.as_ref().map(part))
+            (sample.head(0..1, rows), below.as_ref().map(|below| below.head(rows)))
         };
         Self { terms: self.terms.iter().map(term).collect(), parameters: self.parameters.clone() }
     }

@@ -2,15 +2,19 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Simd, f64x8};
-use meltmap_core::posterior::kernel::{matern_polynomial, warp};
+use meltmap_core::posterior::kernel::{lever, matern_polynomial, warp};
 use serde::{Deserialize, Serialize};
 
 /// How many points the vector code takes at once.
 pub const LANES: usize = 8;
 
+/// Scatter up to this variance, about 0.5% of an output's spread, is too fine to be a measurement's.
+pub const RIPPLE: f64 = 3e-5;
+
 /// The hyperparameters of one level, for inputs from 0 to 1 and standardised outputs.
 ///
-/// Its process has the covariance `offset_variance + variance p(s) exp(-s)`.
+/// Its process has the covariance `offset_variance + slope_variance u·u′ + variance p(s) exp(-s)`,
+/// where `u` has the [`lever`] of each input that it depends on.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Layer {
     /// `ρ`, the multiple of the level below that this one inherits.
@@ -18,6 +22,8 @@ pub struct Layer {
     pub variance: f64,
     /// The variance of the process's unknown mean.
     pub offset_variance: f64,
+    /// The variance of its unknown slope along each input.
+    pub slope_variance: f64,
     /// The share of Matérn 5/2 in the correlation. The rest is Matérn 9/2.
     pub roughness: f64,
     /// A length scale for each input: infinite for one that this level does not depend on.
@@ -74,9 +80,16 @@ impl Layer {
         self.jitter * (self.variance + self.offset_variance)
     }
 
+    /// With the noise up to [`RIPPLE`] counted as a white part of the true value, which a prediction must allow for.
+    pub fn with_ripple(&self) -> Self {
+        let ripple = self.noise.min(RIPPLE);
+        let jitter = self.jitter + ripple / (self.variance + self.offset_variance);
+        Self { noise: self.noise - ripple, jitter, ..self.clone() }
+    }
+
     /// Whether it can serve a model of so many inputs.
     pub fn is_valid(&self, inputs: usize) -> bool {
-        let variances = [self.variance, self.offset_variance, self.noise, self.jitter];
+        let variances = [self.variance, self.offset_variance, self.slope_variance, self.noise, self.jitter];
         (self.lengths.len(), self.warps.len()) == (inputs, inputs)
             && self.rho.abs() < 1e6
             && variances.iter().all(|variance| (0.0..f64::MAX).contains(variance))
@@ -91,10 +104,12 @@ pub fn gain(layers: &[Layer], layer: usize, level: usize) -> f64 {
     if level < layer { 0.0 } else { layers[layer + 1..=level].iter().map(|layer| layer.rho).product() }
 }
 
-/// The prior variance of a level's true value.
-pub fn prior_variance(layers: &[Layer], level: usize) -> f64 {
+/// The prior variance of a level's true value at a point.
+pub fn prior_variance(layers: &[Layer], level: usize, point: &[f64]) -> f64 {
     let own = |(index, layer): (usize, &Layer)| {
-        gain(layers, index, level).powi(2) * (layer.variance + layer.offset_variance + layer.nugget())
+        let levers = layer.lengths.iter().zip(point).filter(|(length, _)| length.is_finite());
+        let trend = layer.slope_variance * levers.map(|(_, x)| lever(*x).powi(2)).sum::<f64>();
+        gain(layers, index, level).powi(2) * (layer.variance + layer.offset_variance + layer.nugget() + trend)
     };
     layers.iter().enumerate().map(own).sum()
 }
@@ -129,11 +144,21 @@ impl Blocks {
         self.lanes[point / LANES * self.axes + axis][point % LANES]
     }
 
-    /// Copies out one point.
+    /// Copies out one point, times `factor`.
     #[inline(always)]
-    pub fn gather(&self, point: usize, into: &mut Vec<f64>) {
+    pub fn gather(&self, point: usize, factor: f64, into: &mut Vec<f64>) {
         into.clear();
-        into.extend(self.block(point / LANES).iter().map(|lanes| lanes[point % LANES]));
+        into.extend(self.block(point / LANES).iter().map(|lanes| factor * lanes[point % LANES]));
+    }
+
+    /// `start` plus the dot product of each point of a block with `point`.
+    #[inline(always)]
+    pub fn dot<S: Simd>(&self, simd: S, block: usize, point: &[f64], start: f64) -> f64x8<S> {
+        let mut sum = f64x8::splat(simd, start);
+        for (lanes, coordinate) in self.block(block).iter().zip(point) {
+            sum = f64x8::load_array_ref(simd, lanes).mul_add(*coordinate, sum);
+        }
+        sum
     }
 
     /// The distance `s` from each point of a block to `point`, capped where `exp(-s)` is 1e-87.

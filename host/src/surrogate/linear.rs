@@ -49,8 +49,10 @@ pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
 
-/// `½ yᵀα + ½ ln|K| + ½ n ln 2π`, where `α = K⁻¹y`.
-pub fn nlml(factor: MatRef<'_, f64>, alpha: &[f64], values: &[f64]) -> f64 {
+/// `½ yᵀK⁻¹y + ½ ln|K| + ½ n ln 2π`.
+pub fn nlml(factor: MatRef<'_, f64>, values: &[f64]) -> f64 {
+    let mut whitened = values.to_vec();
+    whiten(factor, MatMut::from_column_major_slice_mut(&mut whitened, values.len(), 1));
     let half_log_determinant: f64 = (0..values.len()).map(|row| factor[(row, row)].ln()).sum();
-    0.5 * dot(alpha, values) + half_log_determinant + 0.5 * values.len() as f64 * std::f64::consts::TAU.ln()
+    0.5 * dot(&whitened, &whitened) + half_log_determinant + 0.5 * values.len() as f64 * std::f64::consts::TAU.ln()
 }

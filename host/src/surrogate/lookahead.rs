@@ -23,7 +23,7 @@ impl<'a> Doubt<'a> {
     /// The variance of a site's true value.
     pub fn variance(&self, site: usize) -> f64 {
         let layers = &self.surface.layers;
-        let prior = prior_variance(layers, self.sites.levels[site]);
+        let prior = prior_variance(layers, self.sites.levels[site], self.sites.point(site));
         (prior - self.whitened.row(site).squared_norm_l2()).max(f64::EPSILON * prior)
     }
 

@@ -5,6 +5,7 @@
 //! `f_l = ρ_l f_(l-1) + d_l`, with an independent process `d_l` for each level.
 
 pub mod acquisition;
+mod averaging;
 mod coefficients;
 mod covariance;
 mod dataset;

@@ -9,8 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::covariance::Sites;
 use super::dataset::{Dataset, Domain};
-use super::fit::{self, Options};
-use super::kernel::Layer;
+use super::fit::{self, Fit, Options};
 use super::linear::dot;
 use super::normal::Z95;
 use super::observations::Observations;
@@ -30,7 +29,7 @@ pub struct Model {
     options: Options,
     ranges: Vec<[f64; 2]>,
     pub(super) surfaces: Vec<Surface>,
-    histories: Vec<Vec<f64>>,
+    fits: Vec<Fit>,
 }
 
 /// What a file holds of a [`Model`]. The rest follows from it by one factorisation an output.
@@ -39,7 +38,7 @@ pub struct Stored {
     notes: BTreeMap<String, String>,
     dataset: Dataset,
     options: Options,
-    fits: Vec<(Link, Vec<Layer>, Vec<f64>)>,
+    fits: Vec<(Link, Fit)>,
 }
 
 /// An output at one point.
@@ -72,25 +71,27 @@ impl Model {
         let together = if dataset.rows().count() > 1500 { dataset.outputs.len() } else { 1 };
         let fit = |output| fit_output(&dataset, output, options).inspect(|_| progress.advance(1));
         let fits: Vec<_> = (0..dataset.outputs.len()).into_par_iter().with_min_len(together).map(fit).collect();
-        let (surfaces, histories) = fits.into_iter().collect::<Result<_>>()?;
-        Ok(Self::assemble(BTreeMap::new(), dataset, *options, surfaces, histories))
+        let (surfaces, fits) = fits.into_iter().collect::<Result<_>>()?;
+        Ok(Self::assemble(BTreeMap::new(), dataset, *options, surfaces, fits))
     }
 
     /// The model that was stored.
     pub fn restore(Stored { notes, dataset, options, fits }: Stored) -> Result<Self> {
         dataset.check()?;
-        let suits = |layers: &[Layer]| {
-            layers.len() == dataset.levels.len() && layers.iter().all(|layer| layer.is_valid(dataset.inputs.len()))
+        let suits = |Fit { layers, widening, .. }: &Fit| {
+            layers.len() == dataset.levels.len()
+                && layers.iter().all(|layer| layer.is_valid(dataset.inputs.len()))
+                && widening.is_none_or(|widening| (1.0..f64::MAX).contains(&widening))
         };
-        if fits.len() != dataset.outputs.len() || !fits.iter().all(|(_, layers, _)| suits(layers)) {
+        if fits.len() != dataset.outputs.len() || !fits.iter().all(|(_, fit)| suits(fit)) {
             return Err(Error::input("the model's hyperparameters do not suit its rows"));
         }
-        let condition = |(output, (link, layers, history))| {
+        let condition = |(output, (link, fit)): (_, (_, Fit))| {
             let seen = Observations::new(&dataset, output, link, options.method)?;
-            Ok((Surface::new(&seen, layers, options.method)?, history))
+            Ok((Surface::new(&seen, fit.layers.clone(), fit.widening)?, fit))
         };
-        let (surfaces, histories) = fits.into_iter().enumerate().map(condition).collect::<Result<_>>()?;
-        Ok(Self::assemble(notes, dataset, options, surfaces, histories))
+        let (surfaces, fits) = fits.into_iter().enumerate().map(condition).collect::<Result<_>>()?;
+        Ok(Self::assemble(notes, dataset, options, surfaces, fits))
     }
 
     fn assemble(
@@ -98,18 +99,17 @@ impl Model {
         dataset: Dataset,
         options: Options,
         surfaces: Vec<Surface>,
-        histories: Vec<Vec<f64>>,
+        fits: Vec<Fit>,
     ) -> Self {
         let mut ranges = dataset.ranges();
         ranges
             .extend(dataset.series.iter().map(|series| [series.instants[0], series.instants[dataset.instants() - 1]]));
-        Self { notes, dataset, options, ranges, surfaces, histories }
+        Self { notes, dataset, options, ranges, surfaces, fits }
     }
 
     /// What to store.
     pub fn store(&self) -> Stored {
-        let fits = self.surfaces.iter().zip(&self.histories);
-        let fits = fits.map(|(surface, history)| (surface.link, surface.layers.clone(), history.clone())).collect();
+        let fits = self.surfaces.iter().map(|surface| surface.link).zip(self.fits.clone()).collect();
         Stored { notes: self.notes.clone(), dataset: self.dataset.clone(), options: self.options, fits }
     }
 
@@ -152,7 +152,7 @@ impl Model {
 
     /// The lowest objective after each evaluation of the descent that ended the fit.
     pub fn convergence(&self, output: usize) -> &[f64] {
-        &self.histories[output]
+        &self.fits[output].history
     }
 
     /// How an output follows from its process.
@@ -244,11 +244,11 @@ impl Model {
 }
 
 /// A size that falls to 0 may do so like a depth or like a width. The rows decide which.
-fn fit_output(dataset: &Dataset, output: usize, options: &Options) -> Result<(Surface, Vec<f64>)> {
+fn fit_output(dataset: &Dataset, output: usize, options: &Options) -> Result<(Surface, Fit)> {
     let with = |link| {
         let seen = Observations::new(dataset, output, link, options.method)?;
-        let (layers, history) = fit::fit(dataset, &seen, options)?;
-        Ok((Surface::new(&seen, layers, options.method)?, history))
+        let fit = fit::fit(dataset, &seen, options)?;
+        Ok((Surface::new(&seen, fit.layers.clone(), fit.widening)?, fit))
     };
     let rows: Vec<_> =
         dataset.rows().map(|(_, row)| &row.outputs[output * dataset.instants()..][..dataset.instants()]).collect();

@@ -2,6 +2,8 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, TAU};
 
+use rand::RngExt;
+
 /// Half the width of its central 95% interval.
 pub const Z95: f64 = 1.959_963_984_540_054;
 
@@ -13,6 +15,11 @@ pub fn density(z: f64) -> f64 {
 /// `Φ(z)`.
 pub fn below(z: f64) -> f64 {
     0.5 * libm::erfc(-z * FRAC_1_SQRT_2)
+}
+
+/// A random value, by Box and Muller's method.
+pub fn draw(random: &mut impl RngExt) -> f64 {
+    (-2.0 * (1.0 - random.random::<f64>()).ln()).sqrt() * (TAU * random.random::<f64>()).cos()
 }
 
 /// The mean of the part below `z`: `-φ(z) / Φ(z)`.

@@ -1,6 +1,7 @@
 //! One output's values as the fit sees them: inputs from 0 to 1, and outputs standardised.
 
 use std::collections::HashSet;
+use std::ops::Range;
 
 use faer::Mat;
 use meltmap_core::posterior::Link;
@@ -25,10 +26,37 @@ pub struct Belief {
     pub covariance: Mat<f64>,
 }
 
+impl Belief {
+    /// That of its first `count` values.
+    pub fn head(&self, count: usize) -> Self {
+        Self { mean: self.mean[..count].to_vec(), covariance: self.covariance.get(..count, ..count).to_owned() }
+    }
+}
+
 impl Sample {
     /// Some of its rows, in the order given.
     pub fn select(&self, rows: &[usize]) -> Self {
         Self { sites: self.sites.select(rows), values: rows.iter().map(|&row| self.values[row]).collect() }
+    }
+
+    /// The first `most_rows` of each of `levels`.
+    pub fn head(&self, levels: Range<usize>, most_rows: usize) -> Self {
+        let rows = |level| (0..self.values.len()).filter(move |&row| self.sites.levels[row] == level).take(most_rows);
+        self.select(&levels.flat_map(rows).collect::<Vec<_>>())
+    }
+
+    /// The first `most_rows` of one level, as if it were the lowest.
+    pub fn alone(&self, level: usize, most_rows: usize) -> Self {
+        let mut own = self.head(level..level + 1, most_rows);
+        own.sites.levels.fill(0);
+        own
+    }
+
+    /// What the levels beneath `level`, if there are any, say of the highest of them at `points`.
+    pub fn belief_below(&self, layers: &[Layer], level: usize, points: Vec<f64>) -> Result<Option<Belief>> {
+        let Some(below) = level.checked_sub(1) else { return Ok(None) };
+        let (inputs, rows) = (self.sites.inputs, self.head(0..level, usize::MAX));
+        rows.belief(&layers[..level], &Sites { inputs, levels: vec![below; points.len() / inputs], points }).map(Some)
     }
 
     /// The posterior of the true values at `sites`.
@@ -136,7 +164,8 @@ fn relative_units(values: &[f64], starts: &[usize]) -> Vec<f64> {
         match spread {
             _ if !(sd > 0.0 && base_sd > 0.0) => 1.0,
             _ if spread > PLAINLY => spread,
-            _ if spread.max(size) < 1.0 / PLAINLY => spread.max(size),
+            // A few rows may all fall where the output happens to be small.
+            _ if spread.max(size) * (1.0 + 16.0 / (rows[1] - rows[0]) as f64) < 1.0 / PLAINLY => spread.max(size),
             _ => 1.0,
         }
     };

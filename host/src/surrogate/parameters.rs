@@ -4,21 +4,18 @@
 
 use super::dataset::{Dataset, Noise};
 use super::fit::Method;
-use super::kernel::Layer;
+use super::kernel::{Layer, RIPPLE};
 use super::observations::Observations;
 
 /// The least noise variance that a search reaches. It is far below what any jitter can see.
 const QUIET: f64 = 1e-12;
-
-pub fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |value| value.parse().unwrap())
-}
 
 /// A hyperparameter of a layer.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Slot {
     Rho,
     Variance,
+    Slope,
     Roughness,
     Length(usize),
     Warp(usize),
@@ -30,6 +27,7 @@ impl Slot {
         match self {
             Self::Rho => &mut layer.rho,
             Self::Variance => &mut layer.variance,
+            Self::Slope => &mut layer.slope_variance,
             Self::Roughness => &mut layer.roughness,
             Self::Length(input) => &mut layer.lengths[input],
             Self::Warp(input) => &mut layer.warps[input],
@@ -101,16 +99,30 @@ impl Parameter {
         *self.slot.of(&mut gradient[self.level]) * if self.slot.is_logarithmic() { x.exp() } else { 1.0 }
     }
 
+    /// The same parameter of a layer that stands alone.
+    pub fn alone(self) -> Self {
+        Self { level: 0, ..self }
+    }
+
+    /// About how far the prior lets it move.
+    pub fn width(&self) -> f64 {
+        match self.prior {
+            Prior::Normal { sd: width, .. } | Prior::Heavy { scale: width, .. } => width,
+            Prior::Flat | Prior::Slope(_) => 0.25 * (self.bounds[1] - self.bounds[0]),
+        }
+    }
+
     /// The prior's cost at `x`, and its derivative.
     pub fn cost(&self, x: f64) -> (f64, f64) {
         self.prior.cost(x)
     }
 }
 
-/// A level's layer at its first start, and the parameters that vary it.
-pub fn of_level(dataset: &Dataset, seen: &Observations, level: usize, method: Method) -> (Layer, Vec<Parameter>) {
-    let regularised = method == Method::Regularised;
-    let inputs = dataset.inputs.len();
+/// The layer above `below` at its first start, and the parameters that vary it.
+///
+/// An upper layer is expected to be smaller than the lowest, and to vary where and how the one below it does.
+pub fn of_level(dataset: &Dataset, seen: &Observations, below: &[Layer], method: Method) -> (Layer, Vec<Parameter>) {
+    let (level, inputs, regularised) = (below.len(), dataset.inputs.len(), method == Method::Regularised);
     let varies = |&input: &usize| {
         let rows = (0..seen.sites.len()).filter(|&row| dataset.levels[seen.sites.levels[row]].has_input(input));
         let mut values = rows.filter(|&row| seen.sites.levels[row] <= level).map(|row| seen.sites.point(row)[input]);
@@ -122,60 +134,63 @@ pub fn of_level(dataset: &Dataset, seen: &Observations, level: usize, method: Me
         let prior = if regularised { prior } else { Prior::Flat };
         parameters.push(Parameter { level, slot, bounds, starts, prior });
     };
-
-    // Points lie further apart among more inputs.
-    let diagonal = 0.5 * (active.len().max(1) as f64).ln();
-    let (variance, variance_sd, length, length_sd, warp_sd) = match level {
-        0 => (knob("V0", 0.5), knob("V0S", 3.0), diagonal + knob("L0", -1.0), knob("L0S", 1.5), knob("W0S", 1.0)),
-        _ => (knob("V1", -2.0), knob("V1S", 3.0), diagonal + knob("L1", 0.0), knob("L1S", 1.2), knob("W1S", 0.7)),
-    };
-    if level > 0 {
-        vary(Slot::Rho, [-30.0, 30.0], [0.0, 2.0], Prior::Heavy { centre: 1.0, scale: knob("RS", 0.5) });
-    }
     let around = |centre: f64, reach: f64| [centre - reach, centre + reach];
-    vary(Slot::Variance, [-25.0, 12.0], around(variance, 2.0), Prior::Normal { centre: variance, sd: variance_sd });
-    for &input in &active {
-        vary(Slot::Length(input), [-6.0, 9.0], around(length, 1.5), Prior::Normal { centre: length, sd: length_sd });
-    }
-    if regularised {
-        let centre = knob("G", -1.5);
-        vary(Slot::Roughness, [-14.0, 0.0], around(centre, 0.0), Prior::Normal { centre, sd: knob("GS", 3.0) });
-        for &input in &active {
-            vary(Slot::Warp(input), [-7.0, 7.0], [0.0; 2], Prior::Normal { centre: 0.0, sd: warp_sd });
-        }
+    if level > 0 {
+        vary(Slot::Rho, [-30.0, 30.0], [0.0, 2.0], Prior::Heavy { centre: 1.0, scale: 1.0 });
     }
     let scale = seen.instants.iter().map(|instant| instant.scales[level]).fold(0.0, f64::max);
-    let floor = match dataset.levels[level].noise {
-        Noise::None => None,
-        Noise::AtLeast(sd) if scale > 0.0 => Some((sd / scale).powi(2).clamp(QUIET, 1e6).ln()),
-        _ => Some(QUIET.ln()),
-    };
-    if let Some(floor) = floor {
+    if let Some(bounds @ [floor, ceiling]) = noise_bounds(dataset.levels[level].noise, scale) {
         // Noise must earn its place: a few exact rows can always be taken for noisy ones.
-        let start = around(floor.max(knob("N0", -8.0)), 3.0);
-        vary(Slot::Noise, [floor, floor.max(0.0) + 2.0], start, Prior::Slope(knob("NS", 0.1)));
+        vary(Slot::Noise, bounds, around(floor.max(f64::min(ceiling - 3.0, -8.0)), 3.0), Prior::Slope(0.15));
+    }
+
+    let mut normal =
+        |slot, bounds, reach, (centre, sd)| vary(slot, bounds, around(centre, reach), Prior::Normal { centre, sd });
+    normal(Slot::Variance, [-25.0, 12.0], 2.0, (if level == 0 { 0.5 } else { -1.5 }, 3.0));
+    // Points lie further apart among more inputs.
+    let diagonal = 0.5 * (active.len().max(1) as f64).ln();
+    for &input in &active {
+        let (length, warp) = match below.last().filter(|below| regularised && below.lengths[input].is_finite()) {
+            Some(below) => ((0.4 * diagonal + 0.6 * below.lengths[input].ln(), 0.7), (below.warps[input], 1.2)),
+            None if level == 0 => ((diagonal - 1.0, 1.5), (0.0, 0.55)),
+            None => ((diagonal, 1.5), (0.0, 0.55)),
+        };
+        normal(Slot::Length(input), [-6.0, 9.0], 1.5, length);
+        if regularised {
+            normal(Slot::Warp(input), [-7.0, 7.0], 0.0, warp);
+        }
+    }
+    if regularised {
+        normal(Slot::Roughness, [-14.0, 0.0], 0.0, if level == 0 { (-1.5, 3.0) } else { (-1.0, 2.0) });
+        if level > 0 {
+            normal(Slot::Slope, [-25.0, 6.0], 3.0, (0.0, 4.0));
+        }
     }
 
     let mut layer = Layer {
         rho: 1.0,
         variance: 1.0,
-        offset_variance: if regularised { knob("OV", 4.0) } else { 0.0 },
+        offset_variance: if regularised { 4.0 } else { 0.0 },
+        slope_variance: 0.0,
         roughness: 1.0,
         lengths: vec![f64::INFINITY; inputs],
         warps: vec![0.0; inputs],
         noise: 0.0,
-        jitter: knob("J", 1e-12),
+        jitter: 1e-12,
     };
     for parameter in &parameters {
-        let middle = 0.5 * (parameter.starts[0] + parameter.starts[1]);
-        Parameter { level: 0, ..*parameter }.set(std::slice::from_mut(&mut layer), middle);
+        parameter.alone().set(std::slice::from_mut(&mut layer), 0.5 * (parameter.starts[0] + parameter.starts[1]));
     }
     (layer, parameters)
 }
 
-impl Parameter {
-    /// The same parameter of a layer that stands alone.
-    pub fn alone(self) -> Self {
-        Self { level: 0, ..self }
-    }
+/// Those of the logarithm of a level's noise variance, if it has any, where its values were divided by `scale`.
+fn noise_bounds(noise: Noise, scale: f64) -> Option<[f64; 2]> {
+    let floor = match noise {
+        Noise::None => return None,
+        Noise::Ripple => return Some([QUIET.ln(), RIPPLE.ln()]),
+        Noise::AtLeast(sd) if scale > 0.0 => (sd / scale).powi(2).clamp(QUIET, 1e6).ln(),
+        _ => QUIET.ln(),
+    };
+    Some([floor, floor.max(0.0) + 2.0])
 }

@@ -5,7 +5,6 @@ use faer::{Accum, Mat, Par};
 use meltmap_core::posterior::Link;
 
 use super::covariance::{self, Embedding, Sites};
-use super::fit::Method;
 use super::kernel::{Layer, prior_variance};
 use super::observations::Observations;
 use super::{edge, linear, validation};
@@ -56,7 +55,8 @@ impl Factored {
 }
 
 impl Surface {
-    pub fn new(seen: &Observations, layers: Vec<Layer>, method: Method) -> Result<Self> {
+    /// With `widening`, standard deviations are multiplied by it and by what the leave-one-out errors call for.
+    pub fn new(seen: &Observations, layers: Vec<Layer>, widening: Option<f64>) -> Result<Self> {
         let top = layers.len() - 1;
         let mut order: Vec<_> = (0..seen.rows.len()).collect();
         order.sort_by_cached_key(|&row| seen.instants.iter().filter(|instant| instant.values[row].is_nan()).count());
@@ -81,21 +81,20 @@ impl Surface {
             let tops = (0..rows.len()).filter(|&i| sites.levels[rows[i]] == top);
             let sds: Vec<_> = tops.map(|i| (i, 1.0 / whitening.col(i).norm_l2())).collect();
             let exact = sds.iter().filter(|(i, _)| !snapshot.bounded[order[rows[*i]]]);
-            let widening = match method {
-                Method::Regularised => validation::widening(&exact.map(|(i, sd)| alpha[*i] * sd).collect::<Vec<_>>()),
-                Method::MaximumLikelihood => 1.0,
-            };
+            let scores: Vec<_> = exact.map(|(i, sd)| alpha[*i] * sd).collect();
             let (centre, scale) = (snapshot.centres[top], snapshot.scales[top]);
-            let spread = scale * widening;
+            let spread = scale * widening.map_or(1.0, |widening| widening * validation::widening(&scores));
             let held_out = |&(i, sd): &(usize, f64)| {
-                (seen.rows[order[rows[i]]], centre + scale * (values[i] - alpha[i] * sd * sd), spread * sd)
+                let noise = layers[top].noise;
+                let variance = spread * spread * (sd * sd - noise).max(0.0) + scale * scale * noise;
+                (seen.rows[order[rows[i]]], centre + scale * (values[i] - alpha[i] * sd * sd), variance.sqrt())
             };
             instants.push(Instant {
                 centre,
                 scale,
                 spread,
                 known: rows.iter().enumerate().take_while(|(i, row)| i == *row).count(),
-                nlml: linear::nlml(factor.as_ref(), &alpha, &values),
+                nlml: linear::nlml(factor.as_ref(), &values),
                 held_out: sds.iter().map(held_out).collect(),
             });
         }
@@ -125,7 +124,7 @@ impl Surface {
     pub fn moments(&self, sites: &Sites, noise: Option<f64>) -> (Mat<f64>, Mat<f64>) {
         let cross = self.cross(sites);
         let zeros = || Mat::zeros(sites.len(), self.instants.len());
-        (self.means(&cross), noise.map_or_else(zeros, |noise| self.variances(&cross, noise)))
+        (self.means(&cross), noise.map_or_else(zeros, |noise| self.variances(sites, &cross, noise)))
     }
 
     fn means(&self, cross: &Mat<f64>) -> Mat<f64> {
@@ -136,9 +135,10 @@ impl Surface {
         means
     }
 
-    fn variances(&self, cross: &Mat<f64>, noise: f64) -> Mat<f64> {
+    fn variances(&self, sites: &Sites, cross: &Mat<f64>, noise: f64) -> Mat<f64> {
         let whitened = self.whiten(cross);
-        let mut left = vec![prior_variance(&self.layers, self.top()); cross.nrows()];
+        let mut left: Vec<_> =
+            (0..sites.len()).map(|site| prior_variance(&self.layers, self.top(), sites.point(site))).collect();
         let mut variances = Mat::zeros(cross.nrows(), self.instants.len());
         let mut instants: Vec<_> = self.instants.iter().enumerate().collect();
         instants.sort_by_key(|(_, instant)| instant.known);
@@ -148,7 +148,7 @@ impl Surface {
                 left.iter_mut().zip(whitened.col_as_slice(row)).for_each(|(left, v)| *left -= v * v);
             }
             for (variance, left) in variances.col_as_slice_mut(index).iter_mut().zip(&left) {
-                *variance = instant.spread.powi(2) * (left.max(0.0) + noise);
+                *variance = instant.spread.powi(2) * left.max(0.0) + instant.scale.powi(2) * noise;
             }
         }
         variances

@@ -1,7 +1,6 @@
 //! Leave-one-out errors, and the widening of intervals that they call for.
 
 use super::model::Prediction;
-use super::parameters::knob;
 
 /// How well the top level's rows are predicted when each is left out in turn.
 ///
@@ -41,7 +40,9 @@ impl Validation {
 /// The factor on the standard deviation, from the top level's leave-one-out errors in their own
 /// standard deviations.
 pub(super) fn widening(scores: &[f64]) -> f64 {
-    let (count, prior) = (scores.len() as f64, knob("CP", 10.0));
-    let variance = (scores.iter().map(|z| z * z).sum::<f64>() + prior) / (count + prior);
-    variance.sqrt() * (knob("C0", 1.05) + knob("C1", 2.0) / count.max(2.0))
+    // Errors of one standard deviation are taken to have been seen this often before.
+    const PRIOR_ROWS: f64 = 10.0;
+    // The fit has seen the rows that are left out, and real errors have longer tails than normal ones.
+    const MARGIN: f64 = 1.25;
+    MARGIN * ((scores.iter().map(|z| z * z).sum::<f64>() + PRIOR_ROWS) / (scores.len() as f64 + PRIOR_ROWS)).sqrt()
 }

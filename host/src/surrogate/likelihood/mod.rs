@@ -32,23 +32,19 @@ impl<'a> Likelihood<'a> {
         Self { sample, below, matrix: Mat::zeros(rows + LANES, rows), scratch: Mat::zeros(rows, rows), pairs: vec![] }
     }
 
-    /// The NLML, and its derivative by each hyperparameter in that hyperparameter's place.
-    /// There is none if the covariance cannot be factored.
-    pub fn evaluate(&mut self, layers: &[Layer]) -> Option<(f64, Vec<Layer>)> {
-        let Sample { sites, values } = self.sample;
-        let (rows, simd_level) = (values.len(), fearless_simd::Level::new());
-        let first = |layer: usize| sites.levels.partition_point(|&level| level < layer);
-        let placed: Vec<_> = (0..layers.len()).map(|layer| Placed::new(layers, layer, sites, first(layer))).collect();
+    /// The NLML. There is none if the covariance cannot be factored.
+    pub fn value(&mut self, layers: &[Layer]) -> Option<f64> {
+        let (residuals, _) = self.factor(layers)?;
+        Some(linear::nlml(self.matrix.get(..residuals.len(), ..), &residuals))
+    }
 
-        let residuals = self.inherit(layers);
-        self.pairs.resize(layers.len(), Vec::new());
-        for (index, pairs) in self.pairs.iter_mut().enumerate() {
-            let part = Part { layer: &layers[index], placed: &placed[index], first: first(index) };
-            dispatch!(simd_level, simd => part.add_covariance(simd, &mut self.matrix, pairs));
-        }
-        linear::factor(self.matrix.get_mut(..rows, ..)).ok()?;
+    /// The NLML, and its derivative by each hyperparameter in that hyperparameter's place.
+    pub fn evaluate(&mut self, layers: &[Layer]) -> Option<(f64, Vec<Layer>)> {
+        let (residuals, placed) = self.factor(layers)?;
+        let (sites, rows, simd_level) = (&self.sample.sites, residuals.len(), fearless_simd::Level::new());
+        let first = |layer: usize| sites.levels.partition_point(|&level| level < layer);
+        let nlml = linear::nlml(self.matrix.get(..rows, ..), &residuals);
         let alpha = linear::solve(self.matrix.get(..rows, ..), &residuals);
-        let nlml = linear::nlml(self.matrix.as_ref(), &alpha, &residuals);
         self.form_weights(&alpha);
 
         let mut gradient = Vec::new();
@@ -72,6 +68,22 @@ impl<'a> Likelihood<'a> {
         }
         gradient.iter_mut().zip(by_rho).for_each(|(layer, slope)| layer.rho = slope);
         nlml.is_finite().then_some((nlml, gradient))
+    }
+
+    /// Forms and factors `K`. It returns the values less their mean, and the rows as each layer sees them.
+    fn factor(&mut self, layers: &[Layer]) -> Option<(Vec<f64>, Vec<Placed>)> {
+        let (sites, residuals) = (&self.sample.sites, self.inherit(layers));
+        self.pairs.resize(layers.len(), Vec::new());
+        let add = |(index, pairs)| {
+            let first = sites.levels.partition_point(|&level| level < index);
+            let placed = Placed::new(layers, index, sites, first);
+            let part = Part { layer: &layers[index], placed: &placed, first };
+            dispatch!(fearless_simd::Level::new(), simd => part.add_covariance(simd, &mut self.matrix, pairs));
+            placed
+        };
+        let placed = self.pairs.iter_mut().enumerate().map(add).collect();
+        linear::factor(self.matrix.get_mut(..residuals.len(), ..)).ok()?;
+        Some((residuals, placed))
     }
 
     /// Starts `K` with the noise and what comes from below, and returns the values less their mean.
@@ -111,11 +123,12 @@ struct Part<'a> {
 impl Part<'_> {
     #[inline(always)]
     fn add_covariance<S: Simd>(&self, simd: S, matrix: &mut Mat<f64>, pairs: &mut Vec<[[f64; LANES]; 2]>) {
-        let Placed { coordinates, gains } = self.placed;
-        let (polynomial, mut point) = (self.layer.polynomial(), Vec::new());
+        let Placed { coordinates, levers, gains } = self.placed;
+        let (polynomial, mut point, mut lever) = (self.layer.polynomial(), Vec::new(), Vec::new());
         pairs.clear();
         for j in 0..matrix.ncols() - self.first {
-            coordinates.gather(j, &mut point);
+            coordinates.gather(j, 1.0, &mut point);
+            levers.gather(j, self.layer.slope_variance, &mut lever);
             let column = &mut matrix.col_as_slice_mut(self.first + j)[self.first..];
             column[j] += gains[j] * gains[j] * self.layer.nugget();
             let blocks = column.as_chunks_mut::<LANES>().0.iter_mut().zip(gains.as_chunks().0);
@@ -123,7 +136,8 @@ impl Part<'_> {
                 let s = coordinates.distance(simd, block, &point);
                 let decay = decay(simd, s);
                 pairs.push([s.to_array(), decay.to_array()]);
-                let own = horner(simd, &polynomial, s).mul_add(decay, self.layer.offset_variance) * gains[j];
+                let trend = levers.dot(simd, block, &lever, self.layer.offset_variance);
+                let own = horner(simd, &polynomial, s).mul_add(decay, trend) * gains[j];
                 *sum = own.mul_add(f64x8::load_array_ref(simd, row_gains), f64x8::load_array_ref(simd, sum)).to_array();
             }
         }
@@ -138,7 +152,7 @@ impl Part<'_> {
         weights: &Mat<f64>,
         pairs: &[[[f64; LANES]; 2]],
     ) -> (Layer, Vec<f64>) {
-        let (layer, Placed { coordinates, gains }) = (self.layer, self.placed);
+        let (layer, Placed { coordinates, levers, gains }) = (self.layer, self.placed);
         let (axes, count) = (layer.axes(), weights.ncols() - self.first);
         let warp_slopes = Blocks::new(count, axes.len(), |row, axis| {
             let x = sample.sites.point(self.first + row)[axes[axis].input];
@@ -150,7 +164,8 @@ impl Part<'_> {
         let rougher: [f64; 5] = std::array::from_fn(|n| matern_polynomial(1.0)[n] - matern_polynomial(0.0)[n]);
 
         let zero = f64x8::splat(simd, 0.0);
-        let (mut by_variance, mut by_roughness, mut diagonal) = (zero, zero, 0.0);
+        let (mut by_variance, mut by_slope, mut by_roughness, mut diagonal) = (zero, zero, zero, 0.0);
+        let mut lever = Vec::new();
         let mut by_axis = vec![[zero; 2]; axes.len()];
         let mut by_gain = vec![0.0; gains.len()];
         let mut pulls = vec![zero; gains.len() / LANES];
@@ -158,18 +173,22 @@ impl Part<'_> {
         for j in 0..count {
             let column = &weights.col_as_slice(self.first + j)[self.first..];
             let mut by_own_gain = zero;
+            levers.gather(j, 1.0, &mut lever);
             for (block, [s, decay]) in (j / LANES..pulls.len()).zip(&mut pairs) {
                 let lanes = block * LANES..(block + 1) * LANES;
                 let (s, decay) = (f64x8::load_array_ref(simd, s), f64x8::load_array_ref(simd, decay));
                 let weight = f64x8::from_slice(simd, &column[lanes.clone()]);
                 let row_gains = f64x8::from_slice(simd, &gains[lanes.clone()]);
                 let correlation = horner(simd, &p, s) * decay;
-                let weighted = weight * correlation.mul_add(layer.variance, layer.offset_variance);
+                let product = levers.dot(simd, block, &lever, 0.0);
+                let trend = product.mul_add(layer.slope_variance, layer.offset_variance);
+                let weighted = weight * correlation.mul_add(layer.variance, trend);
                 by_own_gain = weighted.mul_add(row_gains, by_own_gain);
                 let by_row_gain = &mut by_gain[lanes];
                 weighted.mul_add(gains[j], f64x8::from_slice(simd, by_row_gain)).store_slice(by_row_gain);
                 let weight = weight * row_gains * gains[j];
                 by_variance = weight.mul_add(correlation, by_variance);
+                by_slope = weight.mul_add(product, by_slope);
                 by_roughness = (weight * decay).mul_add(horner(simd, &rougher, s), by_roughness);
                 pulls[block] = weight * decay * horner(simd, &steepness, s);
             }
@@ -190,6 +209,7 @@ impl Part<'_> {
 
         let mut gradient = Layer {
             variance: by_variance.reduce_sum() + layer.jitter * diagonal,
+            slope_variance: by_slope.reduce_sum(),
             roughness: layer.variance * by_roughness.reduce_sum(),
             ..layer.clone()
         };

@@ -2,7 +2,6 @@ use meltmap_core::posterior::Link;
 use serde_json::Value;
 
 use super::*;
-use crate::surrogate::Method;
 use crate::surrogate::covariance::Sites;
 use crate::surrogate::observations::{Observations, Snapshot};
 use crate::surrogate::parameters::Slot;
@@ -27,6 +26,7 @@ fn reference(levels: &str) -> (Value, Sample, Vec<Layer>) {
             rho: if level == 0 { 1.0 } else { numbers(&given["rho"])[level - 1] },
             variance: numbers(&given["variance"])[level],
             offset_variance: 0.0,
+            slope_variance: 0.0,
             roughness: 1.0,
             lengths: numbers(&given["lengthscales"][level]),
             warps: vec![0.0; 3],
@@ -74,7 +74,7 @@ fn means_and_variances_match_emukit() {
         let (centres, scales) = (vec![0.0; top + 1], vec![1.0; top + 1]);
         let instants = vec![Snapshot { values: sample.values, bounded: vec![false; rows], centres, scales }];
         let seen = Observations { link: Link::Identity, sites: sample.sites, rows: (0..rows).collect(), instants };
-        let surface = Surface::new(&seen, layers, Method::MaximumLikelihood).unwrap();
+        let surface = Surface::new(&seen, layers, None).unwrap();
         let (means, variances) = surface.moments(&sites(top), Some(0.0));
         let expected = &case["expected"]["predictions"][top];
         assert_matches(means.col(0).iter().copied(), &expected["mean"]);
@@ -88,6 +88,7 @@ fn enriched() -> (Sample, Vec<Layer>) {
     let (_, sample, mut layers) = reference("three");
     for (layer, roughness) in layers.iter_mut().zip([0.3, 0.01, 0.8]) {
         (layer.roughness, layer.offset_variance, layer.jitter) = (roughness, 2.0, 1e-4);
+        layer.slope_variance = 0.7;
         layer.warps = vec![1.5 * roughness, 0.0, -2.0];
     }
     layers[1].lengths[0] = f64::INFINITY;
@@ -96,8 +97,16 @@ fn enriched() -> (Sample, Vec<Layer>) {
 
 fn check_by_differences(mut likelihood: Likelihood<'_>, layers: &[Layer]) {
     let (_, mut gradient) = likelihood.evaluate(layers).unwrap();
-    let slots =
-        [Slot::Rho, Slot::Variance, Slot::Roughness, Slot::Noise, Slot::Length(1), Slot::Warp(1), Slot::Warp(2)];
+    let slots = [
+        Slot::Rho,
+        Slot::Variance,
+        Slot::Slope,
+        Slot::Roughness,
+        Slot::Noise,
+        Slot::Length(1),
+        Slot::Warp(1),
+        Slot::Warp(2),
+    ];
     for (level, slot) in (0..layers.len()).flat_map(|level| slots.map(|slot| (level, slot))) {
         let step = if slot == Slot::Noise { 1e-7 } else { 1e-5 };
         let [up, down] = [step, -step].map(|step| {
