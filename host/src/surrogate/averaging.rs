@@ -55,7 +55,8 @@ impl Evidence {
     fn widening(mut self, best: &Layer, parameters: &[Parameter], random: &mut ChaCha8Rng) -> Result<f64> {
         let claims = self.predict(best)?;
         // ρ is integrated out: as a normal about 1 it adds τ² m mᵀ to what comes from below.
-        let tau = (best.rho - 1.0).abs().max(1.0);
+        let is_fitted = parameters.iter().any(|own| own.slot == Slot::Rho);
+        let tau = if is_fitted { (best.rho - 1.0).abs().max(1.0) } else { 0.0 };
         if let Some(Belief { mean, covariance }) = &mut self.below {
             let mean = ColRef::from_slice(mean);
             *covariance = best.rho.powi(2) * &*covariance + tau * tau * mean * mean.transpose();

@@ -23,8 +23,7 @@ impl Model {
         let times = self.dataset().series.as_ref().map_or(&[0.0][..], |series| &series.instants);
         let mut instants = Vec::new();
         for (index, (instant, time)) in surface.instants.iter().zip(times).enumerate() {
-            let (exponent, weights) =
-                normalised(surface.weights.col_as_slice(index).iter().map(|weight| weight * largest));
+            let (exponent, weights) = normalised(surface.weights.row(index, rows).map(|weight| weight * largest));
             instants.extend(floats([
                 *time,
                 instant.centre,
@@ -35,7 +34,7 @@ impl Model {
         }
         let whitening = (0..rows).flat_map(|row| {
             let (exponent, shares) =
-                normalised((0..=row).map(move |j| surface.whitening[(row, j)] * largest / prior_sd));
+                normalised(surface.whitening.row(row, row + 1).map(|entry| entry * largest / prior_sd));
             words([exponent.into()].into_iter().chain(shares))
         });
         encode(&Posterior {

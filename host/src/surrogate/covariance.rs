@@ -5,7 +5,9 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Simd, dispatch, f64x8};
 use meltmap_core::posterior::kernel::lever;
 
-use super::kernel::{Blocks, LANES, Layer, decay, gain, horner};
+use super::kernel::{Layer, gain};
+use super::lanes::{Blocks, LANES, decay, horner};
+use super::packed::STRIP;
 
 /// Points whose inputs run from 0 to 1, each at a level.
 #[derive(Clone, Default)]
@@ -45,7 +47,8 @@ impl Placed {
     /// The sites from `first` on.
     pub fn new(layers: &[Layer], layer: usize, sites: &Sites, first: usize) -> Self {
         let (axes, count) = (layers[layer].axes(), sites.len() - first);
-        let coordinates = Blocks::new(count, axes.len(), |site, axis| axes[axis].coordinate(sites.point(first + site)));
+        let mut coordinates = Blocks::new(count, axes.len(), |site, axis| sites.point(first + site)[axes[axis].input]);
+        dispatch!(fearless_simd::Level::new(), simd => coordinates.warp(simd, &axes));
         let sloped = if layers[layer].slope_variance > 0.0 { axes.len() } else { 0 };
         let levers = Blocks::new(count, sloped, |site, axis| lever(sites.point(first + site)[axes[axis].input]));
         let mut gains: Vec<_> = sites.levels[first..].iter().map(|&level| gain(layers, layer, level)).collect();
@@ -71,11 +74,17 @@ impl Embedding {
 
 /// The covariance of each of `rows` with each of `columns`, without noise or jitter.
 pub fn between(layers: &[Layer], rows: &Embedding, columns: &Embedding) -> Mat<f64> {
-    let mut matrix = Mat::zeros(rows.count.next_multiple_of(LANES), columns.count);
+    let mut matrix = padded(layers, rows, columns);
+    matrix.truncate(rows.count, columns.count);
+    matrix
+}
+
+/// [`between`], with rows of zeros up to a multiple of [`STRIP`].
+pub fn padded(layers: &[Layer], rows: &Embedding, columns: &Embedding) -> Mat<f64> {
+    let mut matrix = Mat::zeros(rows.count.next_multiple_of(STRIP), columns.count);
     for ((layer, rows), columns) in layers.iter().zip(&rows.layers).zip(&columns.layers) {
         dispatch!(fearless_simd::Level::new(), simd => add_layer(simd, layer, rows, columns, &mut matrix));
     }
-    matrix.truncate(rows.count, columns.count);
     matrix
 }
 

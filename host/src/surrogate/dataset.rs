@@ -88,6 +88,9 @@ pub enum Noise {
     Unknown,
     /// By at least this standard deviation: in the output's unit, or relative for a [`Domain::Ratio`].
     AtLeast(f64),
+    /// The level below is already matched to these rows, so it is neither scaled nor shifted. What is left is a local
+    /// remainder and noise, each of at least this share of the rows' mean.
+    Remainder(f64),
 }
 
 /// One run or measurement.
@@ -208,8 +211,11 @@ impl Dataset {
 
     fn check_level(&self, index: usize) -> Result<()> {
         let level = &self.levels[index];
-        if matches!(level.noise, Noise::AtLeast(sd) if !(0.0..LARGEST_VALUE).contains(&sd)) {
+        if matches!(level.noise, Noise::AtLeast(sd) | Noise::Remainder(sd) if !(0.0..LARGEST_VALUE).contains(&sd)) {
             return Err(Error::input(format!("the noise of {} must be a number from 0 up", level.name)));
+        }
+        if index == 0 && matches!(level.noise, Noise::Remainder(_)) {
+            return Err(Error::input(format!("{} is a remainder, but has no level below it", level.name)));
         }
         for (number, row) in level.rows.iter().enumerate() {
             let refuse = |cause: String| Err(Error::input(format!("{}, row {}: {cause}", level.name, number + 1)));

@@ -1,12 +1,7 @@
-//! One level's own process `d_l`, and its covariance eight points at a time.
+//! One level's own process `d_l`.
 
-use fearless_simd::prelude::*;
-use fearless_simd::{Simd, f64x8};
-use meltmap_core::posterior::kernel::{lever, matern_polynomial, warp};
+use meltmap_core::posterior::kernel::{lever, matern_polynomial};
 use serde::{Deserialize, Serialize};
-
-/// How many points the vector code takes at once.
-pub const LANES: usize = 8;
 
 /// Scatter up to this variance, about 0.5% of an output's spread, is too fine to be a measurement's.
 pub const RIPPLE: f64 = 3e-5;
@@ -44,12 +39,6 @@ pub struct Axis {
     pub stretch: f64,
 }
 
-impl Axis {
-    pub fn coordinate(&self, point: &[f64]) -> f64 {
-        self.stretch * warp(point[self.input], self.bend)
-    }
-}
-
 impl Layer {
     /// The inputs that it depends on.
     pub fn axes(&self) -> Vec<Axis> {
@@ -75,15 +64,20 @@ impl Layer {
         matern_polynomial(self.roughness).map(|coefficient| self.variance * coefficient)
     }
 
+    /// What the jitter is a share of.
+    fn amplitude(&self) -> f64 {
+        self.variance + self.offset_variance + self.slope_variance
+    }
+
     /// The white part of its variance.
     pub fn nugget(&self) -> f64 {
-        self.jitter * (self.variance + self.offset_variance)
+        self.jitter * self.amplitude()
     }
 
     /// With the noise up to [`RIPPLE`] counted as a white part of the true value, which a prediction must allow for.
     pub fn with_ripple(&self) -> Self {
         let ripple = self.noise.min(RIPPLE);
-        let jitter = self.jitter + ripple / (self.variance + self.offset_variance);
+        let jitter = self.jitter + ripple / self.amplitude();
         Self { noise: self.noise - ripple, jitter, ..self.clone() }
     }
 
@@ -112,111 +106,4 @@ pub fn prior_variance(layers: &[Layer], level: usize, point: &[f64]) -> f64 {
         gain(layers, index, level).powi(2) * (layer.variance + layer.offset_variance + layer.nugget() + trend)
     };
     layers.iter().enumerate().map(own).sum()
-}
-
-/// Points' coordinates, in blocks of [`LANES`] points that are padded with zeros.
-pub struct Blocks {
-    axes: usize,
-    lanes: Vec<[f64; LANES]>,
-}
-
-impl Blocks {
-    /// From `coordinate(point, axis)`.
-    pub fn new(points: usize, axes: usize, coordinate: impl Fn(usize, usize) -> f64) -> Self {
-        let mut lanes = vec![[0.0; LANES]; points.div_ceil(LANES) * axes];
-        for point in 0..points {
-            for axis in 0..axes {
-                lanes[point / LANES * axes + axis][point % LANES] = coordinate(point, axis);
-            }
-        }
-        Self { axes, lanes }
-    }
-
-    /// One block's values on each axis.
-    #[inline(always)]
-    pub fn block(&self, block: usize) -> &[[f64; LANES]] {
-        &self.lanes[block * self.axes..][..self.axes]
-    }
-
-    /// One point's coordinate on one axis.
-    #[inline(always)]
-    pub fn get(&self, point: usize, axis: usize) -> f64 {
-        self.lanes[point / LANES * self.axes + axis][point % LANES]
-    }
-
-    /// Copies out one point, times `factor`.
-    #[inline(always)]
-    pub fn gather(&self, point: usize, factor: f64, into: &mut Vec<f64>) {
-        into.clear();
-        into.extend(self.block(point / LANES).iter().map(|lanes| factor * lanes[point % LANES]));
-    }
-
-    /// `start` plus the dot product of each point of a block with `point`.
-    #[inline(always)]
-    pub fn dot<S: Simd>(&self, simd: S, block: usize, point: &[f64], start: f64) -> f64x8<S> {
-        let mut sum = f64x8::splat(simd, start);
-        for (lanes, coordinate) in self.block(block).iter().zip(point) {
-            sum = f64x8::load_array_ref(simd, lanes).mul_add(*coordinate, sum);
-        }
-        sum
-    }
-
-    /// The distance `s` from each point of a block to `point`, capped where `exp(-s)` is 1e-87.
-    #[inline(always)]
-    pub fn distance<S: Simd>(&self, simd: S, block: usize, point: &[f64]) -> f64x8<S> {
-        let mut square = f64x8::splat(simd, 0.0);
-        for (lanes, coordinate) in self.block(block).iter().zip(point) {
-            let step = f64x8::load_array_ref(simd, lanes) - *coordinate;
-            square = step.mul_add(step, square);
-        }
-        square.sqrt().min(200.0)
-    }
-}
-
-/// A polynomial whose coefficients run from the constant up.
-#[inline(always)]
-pub fn horner<S: Simd, const N: usize>(simd: S, coefficients: &[f64; N], x: f64x8<S>) -> f64x8<S> {
-    let mut sum = f64x8::splat(simd, coefficients[N - 1]);
-    for coefficient in coefficients[..N - 1].iter().rev() {
-        sum = sum.mul_add(x, *coefficient);
-    }
-    sum
-}
-
-/// `exp(-s)` for `s` from 0 to 200, within 4e-16 of 1: `2ⁿ exp(r)`, with `exp(r)` from its series.
-#[inline(always)]
-pub fn decay<S: Simd>(simd: S, s: f64x8<S>) -> f64x8<S> {
-    // Adding this rounds to a whole number, and leaves 1023 + n in the lowest bits.
-    const SHIFT: f64 = (3u64 << 51) as f64 + 1023.0;
-    const SERIES: [[f64; 7]; 2] = {
-        let (mut terms, mut term, mut order) = ([[0.0; 7]; 2], 1.0, 0);
-        while order < 14 {
-            terms[order % 2][order / 2] = term;
-            order += 1;
-            term /= order as f64;
-        }
-        terms
-    };
-    let shifted = s.mul_add(-std::f64::consts::LOG2_E, SHIFT);
-    let r = (shifted - SHIFT).mul_sub(-std::f64::consts::LN_2, s);
-    let square = r * r;
-    let series = horner(simd, &SERIES[1], square).mul_add(r, horner(simd, &SERIES[0], square));
-    series * f64x8::from_bits(shifted.to_bits() << 52)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_vector_exponential_matches_the_library() {
-        for step in 0..2500 {
-            let s: [f64; LANES] = std::array::from_fn(|lane| 0.01 * (step * LANES + lane) as f64);
-            let level = fearless_simd::Level::new();
-            let values = fearless_simd::dispatch!(level, simd => decay(simd, f64x8::load_array(simd, s)).to_array());
-            for (s, value) in s.into_iter().zip(values) {
-                assert!((value * s.exp() - 1.0).abs() < 5e-16 + 2e-16 * s, "{s}");
-            }
-        }
-    }
 }

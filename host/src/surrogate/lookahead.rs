@@ -17,7 +17,7 @@ pub struct Doubt<'a> {
 
 impl<'a> Doubt<'a> {
     pub fn new(surface: &'a Surface, sites: Sites) -> Self {
-        Self { surface, whitened: surface.whiten(&surface.cross(&sites)), sites }
+        Self { surface, whitened: surface.whiten(&sites), sites }
     }
 
     /// The variance of a site's true value.

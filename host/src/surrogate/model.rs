@@ -19,7 +19,7 @@ use crate::progress::Progress;
 use crate::{Error, Result};
 
 /// How many points share one pass over the rows.
-const BATCH: usize = 96;
+const BATCH: usize = 3 * super::packed::STRIP;
 
 /// A multi-fidelity Gaussian process for each output of a [`Dataset`].
 pub struct Model {

@@ -8,7 +8,7 @@ use meltmap_core::posterior::Link;
 use meltmap_core::posterior::kernel::unit;
 
 use super::covariance::{self, Embedding, Sites};
-use super::dataset::Dataset;
+use super::dataset::{Dataset, Level, Noise};
 use super::fit::Method;
 use super::kernel::Layer;
 use super::linear;
@@ -116,9 +116,24 @@ impl Observations {
             return Err(Error::input(format!("{level} needs at least 2 different rows with a value of {name}{when}")));
         }
         let starts: Vec<_> = (0..=dataset.levels.len()).map(|l| sites.levels.partition_point(|&own| own < l)).collect();
-        let units = relative_units(&latent[count - 1], &starts);
+        let is_own = |level: &Level| !matches!(level.noise, Noise::Remainder(_));
+        let units = relative_units(&latent[count - 1], &starts).into_iter().zip(&dataset.levels);
+        let units: Vec<_> = units.map(|(unit, level)| is_own(level).then_some(unit)).collect();
         let snapshot = |values: Vec<f64>| Snapshot::new(values, &starts, &units, link, method);
         Ok(Self { link, sites, rows, instants: latent.into_iter().map(snapshot).collect() })
+    }
+
+    /// The standardised size of a relative change of 1 in a level's mean value, at the last instant.
+    pub fn relative_size(&self, level: usize) -> f64 {
+        let (last, own) = (&self.instants[self.instants.len() - 1], self.sample(self.instants.len() - 1));
+        let (own, scale) = (own.alone(level, usize::MAX).values, last.scales[level]);
+        let mean = last.centres[level] + scale * own.iter().sum::<f64>() / own.len().max(1) as f64;
+        match self.link {
+            _ if scale == 0.0 => 0.0,
+            Link::Exponential => 1.0 / scale,
+            Link::Root => 2.0 * mean.abs() / scale,
+            Link::Identity | Link::Ramp => mean.abs() / scale,
+        }
     }
 
     /// The rows whose value at an instant is known exactly.
@@ -130,24 +145,26 @@ impl Observations {
 }
 
 impl Snapshot {
-    /// `starts` has the first row of each level, and then the count of rows.
-    fn new(mut values: Vec<f64>, starts: &[usize], units: &[f64], link: Link, method: Method) -> Self {
+    /// `starts` has the first row of each level, and then the count of rows. A level without a unit is
+    /// standardised as the one below it.
+    fn new(mut values: Vec<f64>, starts: &[usize], units: &[Option<f64>], link: Link, method: Method) -> Self {
         let is_size = matches!(link, Link::Ramp | Link::Root);
         let bounded = values.iter().map(|value| is_size && *value == 0.0).collect();
         let (pooled_mean, pooled_sd) = moments(&values);
         let lowest_sd = moments(&values[..starts[1]]).1;
         let scale = if lowest_sd > 0.0 { lowest_sd } else { pooled_sd };
-        let scales: Vec<_> = units.iter().map(|unit| unit * scale).collect();
-        let mut centres: Vec<f64> = Vec::new();
-        for (rows, scale) in starts.windows(2).zip(&scales) {
+        let (mut centres, mut scales): (Vec<f64>, Vec<f64>) = Default::default();
+        for (rows, unit) in starts.windows(2).zip(units) {
             let own = &mut values[rows[0]..rows[1]];
             let centre = match method {
-                Method::MaximumLikelihood if units.iter().all(|unit| *unit == 1.0) => pooled_mean,
-                _ if present(own).next().is_none() => centres[centres.len() - 1],
+                Method::MaximumLikelihood if units.iter().flatten().all(|unit| *unit == 1.0) => pooled_mean,
+                _ if unit.is_none() || present(own).next().is_none() => centres[centres.len() - 1],
                 _ => moments(own).0,
             };
-            own.iter_mut().for_each(|value| *value = (*value - centre) / if *scale > 0.0 { *scale } else { 1.0 });
+            let scale = unit.map_or_else(|| scales[scales.len() - 1], |unit| unit * scale);
+            own.iter_mut().for_each(|value| *value = (*value - centre) / if scale > 0.0 { scale } else { 1.0 });
             centres.push(centre);
+            scales.push(scale);
         }
         Self { values, bounded, centres, scales }
     }

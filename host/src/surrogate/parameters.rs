@@ -135,18 +135,32 @@ pub fn of_level(dataset: &Dataset, seen: &Observations, below: &[Layer], method:
         parameters.push(Parameter { level, slot, bounds, starts, prior });
     };
     let around = |centre: f64, reach: f64| [centre - reach, centre + reach];
-    if level > 0 {
-        vary(Slot::Rho, [-30.0, 30.0], [0.0, 2.0], Prior::Heavy { centre: 1.0, scale: 1.0 });
-    }
+    let logarithm = |sd: f64| (sd * sd).clamp(QUIET, 1e6).ln();
+    let noise = dataset.levels[level].noise;
+    let remainder =
+        if let Noise::Remainder(share) = noise { Some(logarithm(share * seen.relative_size(level))) } else { None };
     let scale = seen.instants.iter().map(|instant| instant.scales[level]).fold(0.0, f64::max);
-    if let Some(bounds @ [floor, ceiling]) = noise_bounds(dataset.levels[level].noise, scale) {
+    let floor = match noise {
+        Noise::AtLeast(sd) if scale > 0.0 => logarithm(sd / scale),
+        _ => remainder.unwrap_or(QUIET.ln()),
+    };
+    if noise != Noise::None {
+        let ceiling = if noise == Noise::Ripple { RIPPLE.ln() } else { floor.max(0.0) + 2.0 };
         // Noise must earn its place: a few exact rows can always be taken for noisy ones.
-        vary(Slot::Noise, bounds, around(floor.max(f64::min(ceiling - 3.0, -8.0)), 3.0), Prior::Slope(0.15));
+        let prior = if remainder.is_some() { Prior::Flat } else { Prior::Slope(0.15) };
+        vary(Slot::Noise, [floor, ceiling], around(floor.max(f64::min(ceiling - 3.0, -8.0)), 3.0), prior);
+    }
+    if level > 0 && remainder.is_none() {
+        vary(Slot::Rho, [-30.0, 30.0], [0.0, 2.0], Prior::Heavy { centre: 1.0, scale: 1.0 });
     }
 
     let mut normal =
         |slot, bounds, reach, (centre, sd)| vary(slot, bounds, around(centre, reach), Prior::Normal { centre, sd });
-    normal(Slot::Variance, [-25.0, 12.0], 2.0, (if level == 0 { 0.5 } else { -1.5 }, 3.0));
+    match remainder {
+        Some(least) => normal(Slot::Variance, [least, 15.0], 1.0, (least, 1.0)),
+        None => normal(Slot::Variance, [-25.0, 12.0], 2.0, (if level == 0 { 0.5 } else { -1.5 }, 3.0)),
+    }
+    let shaped = regularised && remainder.is_none();
     // Points lie further apart among more inputs.
     let diagonal = 0.5 * (active.len().max(1) as f64).ln();
     for &input in &active {
@@ -156,11 +170,11 @@ pub fn of_level(dataset: &Dataset, seen: &Observations, below: &[Layer], method:
             None => ((diagonal, 1.5), (0.0, 0.55)),
         };
         normal(Slot::Length(input), [-6.0, 9.0], 1.5, length);
-        if regularised {
+        if shaped {
             normal(Slot::Warp(input), [-7.0, 7.0], 0.0, warp);
         }
     }
-    if regularised {
+    if shaped {
         normal(Slot::Roughness, [-14.0, 0.0], 0.0, if level == 0 { (-1.5, 3.0) } else { (-1.0, 2.0) });
         if level > 0 {
             normal(Slot::Slope, [-25.0, 6.0], 3.0, (0.0, 4.0));
@@ -170,27 +184,17 @@ pub fn of_level(dataset: &Dataset, seen: &Observations, below: &[Layer], method:
     let mut layer = Layer {
         rho: 1.0,
         variance: 1.0,
-        offset_variance: if regularised { 4.0 } else { 0.0 },
+        offset_variance: if shaped { 4.0 } else { 0.0 },
         slope_variance: 0.0,
         roughness: 1.0,
         lengths: vec![f64::INFINITY; inputs],
-        warps: vec![0.0; inputs],
+        warps: below.last().map_or(vec![0.0; inputs], |below| below.warps.clone()),
         noise: 0.0,
-        jitter: 1e-12,
+        // Rounding moves a variance by about 1e-14 of the prior, so the least one must be far above that.
+        jitter: 1e-11,
     };
     for parameter in &parameters {
         parameter.alone().set(std::slice::from_mut(&mut layer), 0.5 * (parameter.starts[0] + parameter.starts[1]));
     }
     (layer, parameters)
-}
-
-/// Those of the logarithm of a level's noise variance, if it has any, where its values were divided by `scale`.
-fn noise_bounds(noise: Noise, scale: f64) -> Option<[f64; 2]> {
-    let floor = match noise {
-        Noise::None => return None,
-        Noise::Ripple => return Some([QUIET.ln(), RIPPLE.ln()]),
-        Noise::AtLeast(sd) if scale > 0.0 => (sd / scale).powi(2).clamp(QUIET, 1e6).ln(),
-        _ => QUIET.ln(),
-    };
-    Some([floor, floor.max(0.0) + 2.0])
 }

@@ -4,7 +4,7 @@ use super::acquisition::{MutualInformation, expected_improvement, maximise};
 use super::dataset::{Dataset, Row};
 use super::fit::Options;
 use super::model::{Model, Prediction};
-use super::suggestion::Window;
+use super::window::Window;
 use crate::progress::Silent;
 use crate::{Error, Result};
 
@@ -102,7 +102,8 @@ impl Search {
                     point = self.pick(&model, miss);
                 }
             }
-            if self.has_run(&model, top, &point) {
+            let is_futile = miss.zip(self.sure_miss(&model, &point)).is_some_and(|(best, next)| best <= 1.01 * next);
+            if is_futile || self.has_run(&model, top, &point) {
                 return Ok(Found { model, best, trials });
             }
             extend(&mut model, top..top + 1, &point)?;
@@ -133,7 +134,17 @@ impl Search {
         // With no tolerance to speak of, any clear gain on the best run will do.
         let reach = self.tolerance.max(1e-6 * self.target.abs()).max(1e-100);
         let target = Window { output: self.output, range: [self.target - reach, self.target + reach] };
-        maximise(&self.bounds, self.options.seed, |points| model.target_scores(&target, points))
+        let likeliest = maximise(&self.bounds, self.options.seed, |points| model.target_scores(&target, points));
+        match self.sure_miss(model, &likeliest) {
+            Some(_) => self.maximise(model, |at| -(at.mean - self.target).abs()),
+            None => likeliest,
+        }
+    }
+
+    /// The miss at a point, if the model rules out the target there.
+    fn sure_miss(&self, model: &Model, point: &[f64]) -> Option<f64> {
+        let Prediction { mean, sd, .. } = model.predict(self.output, point)[0];
+        Some((mean - self.target).abs()).filter(|miss| *miss > self.tolerance + 6.0 * sd)
     }
 
     fn maximise(&self, model: &Model, score: impl Fn(&Prediction) -> f64) -> Vec<f64> {

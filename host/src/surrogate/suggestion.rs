@@ -2,12 +2,12 @@
 
 use meltmap_core::posterior::Link;
 
-use super::acquisition::{log_chance_within, maximise};
+use super::acquisition::maximise;
 use super::covariance::Sites;
-use super::description::rounded;
 use super::design::sobol;
 use super::lookahead::{Doubt, Lookahead};
 use super::model::Model;
+use super::window::Window;
 use crate::{Error, Result};
 
 /// The most runs of one batch.
@@ -19,15 +19,6 @@ const HOPELESS: f64 = -20.7;
 /// The points among which runs for a map are chosen, and those over which its variance is averaged.
 const CANDIDATES: usize = 512;
 const PLACES: usize = 384;
-
-/// A range that an output should lie in. Either end may be infinite.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Window {
-    /// The output's index.
-    pub output: usize,
-    /// Its least and greatest value.
-    pub range: [f64; 2],
-}
 
 /// What the next runs are for.
 #[derive(Clone, Debug, PartialEq)]
@@ -96,28 +87,6 @@ impl Model {
         }
     }
 
-    /// For each point, the logarithm of the chance that its outputs, taken as independent, lie in all the windows.
-    fn log_chances(&self, windows: &[Window], points: &[f64]) -> Vec<f64> {
-        let mut sums = vec![0.0; points.len() / self.ranges().len()];
-        for window in windows {
-            let range = latent_range(self.link(window.output), window.range);
-            for (sum, (mean, sd)) in sums.iter_mut().zip(self.predict_latent(window.output, points)) {
-                *sum += log_chance_within(mean, sd, range);
-            }
-        }
-        sums
-    }
-
-    /// For each point, the logarithm of its chance of the target. Among sure points the most central wins.
-    pub(super) fn target_scores(&self, target: &Window, points: &[f64]) -> Vec<f64> {
-        let (link, [low, high]) = (self.link(target.output), target.range);
-        let score = |(mean, sd): (f64, f64)| {
-            let miss = (2.0 * link.output(mean) - low - high).hypot(2.0 * link.sd(mean, sd)) / (high - low);
-            log_chance_within(mean, sd, latent_range(link, target.range)) - 0.01 * miss.min(1.0).powi(2)
-        };
-        self.predict_latent(target.output, points).into_iter().map(score).collect()
-    }
-
     /// Each run is the likeliest hit that the ones before it would not already settle.
     fn suggest_for_target(&self, request: &Request, target: &Window) -> Result<Vec<Suggestion>> {
         let (surface, width) = (&self.surfaces[target.output], self.ranges().len());
@@ -139,7 +108,13 @@ impl Model {
             });
             let log_chance = self.log_chances(&windows, &point)[0];
             if log_chance < HOPELESS && picks.is_empty() {
-                return Err(self.out_of_reach(&windows, &point));
+                let (middle, reach) = (0.5 * (target.range[0] + target.range[1]), target.range[1] - target.range[0]);
+                let nearest = maximise(&request.bounds, 0, |points| {
+                    let means = self.predict_mean(target.output, points).into_iter();
+                    let allowed = self.log_chances(&request.constraints, points);
+                    means.zip(allowed).map(|(mean, allowed)| allowed - (mean - middle).abs() / reach).collect()
+                });
+                return Err(self.out_of_reach(&windows, &nearest));
             }
             let top = doubt(&point, surface.top());
             let gain = |level| {
@@ -196,19 +171,6 @@ impl Model {
         };
         Ok((0..request.count).map(pick).collect())
     }
-
-    fn out_of_reach(&self, windows: &[Window], nearest: &[f64]) -> Error {
-        let place: Vec<_> =
-            self.input_names().iter().zip(nearest).map(|(name, x)| format!("{name} {}", rounded(*x, 5))).collect();
-        let found = |&Window { output, range: [low, high] }: &Window| {
-            let (name, at) = (&self.dataset().outputs[output].name, self.predict(output, nearest)[0]);
-            let [mean, sd, low, high] =
-                [(at.mean, 5), (at.sd, 2), (low, 6), (high, 6)].map(|(x, digits)| rounded(x, digits));
-            format!("{name} is {mean} ± {sd} and must be from {low} to {high}")
-        };
-        let found: Vec<_> = windows.iter().map(found).collect();
-        Error::Unreachable(format!("at the likeliest point, {}: {}", place.join(", "), found.join("; ")))
-    }
 }
 
 /// The level with the most gain for its cost, among those that gain enough beside the highest that can be run.
@@ -217,14 +179,4 @@ fn best_value(gains: &[f64], costs: &[f64]) -> usize {
     let worthwhile = (0..highest).filter(|&level| gains[level] > LEAST_SHARE * gains[highest]);
     worthwhile
         .fold(highest, |best, level| if gains[level] / costs[level] > gains[best] / costs[best] { level } else { best })
-}
-
-/// The values of the process for which the output lies in `range`.
-fn latent_range(link: Link, [low, high]: [f64; 2]) -> [f64; 2] {
-    match link {
-        Link::Identity => [low, high],
-        _ if high < 0.0 => [f64::NEG_INFINITY; 2],
-        _ if low <= 0.0 => [f64::NEG_INFINITY, link.latent(high)],
-        _ => [link.latent(low), link.latent(high)],
-    }
 }

@@ -1,12 +1,12 @@
 //! The posterior of one output.
 
-use faer::linalg::matmul::triangular::{BlockStructure, matmul};
-use faer::{Accum, Mat, Par};
+use faer::Mat;
 use meltmap_core::posterior::Link;
 
 use super::covariance::{self, Embedding, Sites};
 use super::kernel::{Layer, prior_variance};
 use super::observations::Observations;
+use super::packed::Packed;
 use super::{edge, linear, validation};
 use crate::Result;
 
@@ -18,9 +18,9 @@ pub struct Surface {
     pub sites: Sites,
     pub embedding: Embedding,
     /// `L⁻¹`, where `L Lᵀ` is the rows' covariance.
-    pub whitening: Mat<f64>,
-    /// `K⁻¹y` with a column for each instant: 0 for a row that it leaves out.
-    pub weights: Mat<f64>,
+    pub whitening: Packed,
+    /// `K⁻¹y` with a row for each instant: 0 for a row that it leaves out.
+    pub weights: Packed,
     pub instants: Vec<Instant>,
 }
 
@@ -99,23 +99,25 @@ impl Surface {
             });
         }
         let embedding = Embedding::new(&layers, &sites);
-        Ok(Self { link: seen.link, layers, sites, embedding, whitening: all.whitening, weights, instants })
+        let Factored { whitening, .. } = { all };
+        let whitening = Packed::new(order.len(), |row| row + 1, |row, column| whitening[(row, column)]);
+        let weights = Packed::new(instants.len(), |_| order.len(), |instant, row| weights[(row, instant)]);
+        Ok(Self { link: seen.link, layers, sites, embedding, whitening, weights, instants })
     }
 
     pub fn top(&self) -> usize {
         self.layers.len() - 1
     }
 
-    /// `kᵀ` for each site: its prior covariance with the rows.
-    pub fn cross(&self, sites: &Sites) -> Mat<f64> {
-        covariance::between(&self.layers, &Embedding::new(&self.layers, sites), &self.embedding)
+    /// `kᵀ` for each site, its prior covariance with the rows, and then padding.
+    fn cross(&self, sites: &Sites) -> Mat<f64> {
+        covariance::padded(&self.layers, &Embedding::new(&self.layers, sites), &self.embedding)
     }
 
     /// `(L⁻¹k)ᵀ` for each site.
-    pub fn whiten(&self, cross: &Mat<f64>) -> Mat<f64> {
-        use BlockStructure::{Rectangular, TriangularUpper};
-        let (mut whitened, right) = (Mat::zeros(cross.nrows(), cross.ncols()), self.whitening.transpose());
-        matmul(&mut whitened, Rectangular, Accum::Replace, cross, Rectangular, right, TriangularUpper, 1.0, Par::Seq);
+    pub fn whiten(&self, sites: &Sites) -> Mat<f64> {
+        let mut whitened = self.whitening.multiply(&self.cross(sites));
+        whitened.truncate(sites.len(), self.sites.len());
         whitened
     }
 
@@ -124,11 +126,13 @@ impl Surface {
     pub fn moments(&self, sites: &Sites, noise: Option<f64>) -> (Mat<f64>, Mat<f64>) {
         let cross = self.cross(sites);
         let zeros = || Mat::zeros(sites.len(), self.instants.len());
-        (self.means(&cross), noise.map_or_else(zeros, |noise| self.variances(sites, &cross, noise)))
+        let mut means = self.means(&cross);
+        means.truncate(sites.len(), self.instants.len());
+        (means, noise.map_or_else(zeros, |noise| self.variances(sites, &cross, noise)))
     }
 
     fn means(&self, cross: &Mat<f64>) -> Mat<f64> {
-        let mut means = cross * &self.weights;
+        let mut means = self.weights.multiply(cross);
         for (index, Instant { centre, scale, .. }) in self.instants.iter().enumerate() {
             means.col_as_slice_mut(index).iter_mut().for_each(|mean| *mean = centre + scale * *mean);
         }
@@ -136,10 +140,10 @@ impl Surface {
     }
 
     fn variances(&self, sites: &Sites, cross: &Mat<f64>, noise: f64) -> Mat<f64> {
-        let whitened = self.whiten(cross);
+        let whitened = self.whitening.multiply(cross);
         let mut left: Vec<_> =
             (0..sites.len()).map(|site| prior_variance(&self.layers, self.top(), sites.point(site))).collect();
-        let mut variances = Mat::zeros(cross.nrows(), self.instants.len());
+        let mut variances = Mat::zeros(sites.len(), self.instants.len());
         let mut instants: Vec<_> = self.instants.iter().enumerate().collect();
         instants.sort_by_key(|(_, instant)| instant.known);
         let mut used = 0;

@@ -113,6 +113,28 @@ fn leaving_one_out_equals_conditioning_on_the_rest() {
 }
 
 #[test]
+fn a_search_gives_up_on_a_target_out_of_reach() {
+    let (bounds, options) = (vec![RANGES[0], RANGES[1], [10.0; 2]], Options::default());
+    let search =
+        Search { output: 0, target: 9.0, tolerance: 0.01, bounds, budget: 20, policy: Policy::Greedy, options };
+    let found = search.run(dataset([30, 10], 100.0), &[&|x| Ok(run(0, 100.0, x)), &|x| Ok(run(1, 100.0, x))]).unwrap();
+    assert!(found.trials.len() <= 2, "{:?}", found.trials);
+    assert!(found.best.unwrap().value > 0.95 * run(1, 100.0, &[1300.0, 0.1])[4]);
+}
+
+#[test]
+fn a_remainder_leaves_the_level_below_as_it_is_away_from_its_rows() {
+    let mut dataset = dataset([40, 0], 100.0);
+    let row = |inputs: Vec<f64>| Row { outputs: run(0, 100.0, &inputs).iter().map(|y| 1.03 * y).collect(), inputs };
+    let rows = latin_hypercube(5, &[[300.0, 400.0], [0.1, 0.2]], 1).into_iter().map(row).collect();
+    dataset.levels[1] = Level::new("measured", Noise::Remainder(0.02), rows);
+    let model = fit(dataset);
+    let [near, far] = [[350.0, 0.15, 10.0], [1300.0, 1.5, 10.0]]
+        .map(|point| model.predict_mean(0, &point)[0] / depth(0, 100.0, point) - 1.0);
+    assert!(near > 0.02 && far.abs() < 0.01, "{near}, {far}");
+}
+
+#[test]
 fn a_search_meets_its_target_at_the_top_level_whatever_the_lower_rows_say() {
     for (policy, first, most) in [(Policy::Greedy, 0, 3), (Policy::Paper, 4, 6)] {
         let mut dataset = dataset([20, first], 100.0);

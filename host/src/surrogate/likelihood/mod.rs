@@ -9,7 +9,8 @@ use fearless_simd::{Simd, dispatch, f64x8};
 use meltmap_core::posterior::kernel::matern_polynomial;
 
 use super::covariance::Placed;
-use super::kernel::{Blocks, LANES, Layer, decay, gain, horner};
+use super::kernel::{Layer, gain};
+use super::lanes::{Blocks, LANES, decay, horner};
 use super::linear;
 use super::observations::{Belief, Sample};
 
@@ -209,7 +210,7 @@ impl Part<'_> {
 
         let mut gradient = Layer {
             variance: by_variance.reduce_sum() + layer.jitter * diagonal,
-            slope_variance: by_slope.reduce_sum(),
+            slope_variance: by_slope.reduce_sum() + layer.jitter * diagonal,
             roughness: layer.variance * by_roughness.reduce_sum(),
             ..layer.clone()
         };

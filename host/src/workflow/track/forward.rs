@@ -149,7 +149,7 @@ pub fn simulate_level(
     let run =
         |inputs: Vec<f64>| simulator(&inputs).map(|outputs| Row { inputs, outputs }).inspect(|_| progress.advance(1));
     let rows: Vec<_> = points.into_par_iter().with_max_len(1).map(run).collect();
-    Ok(Level::new(name, Noise::None, rows.into_iter().collect::<Result<_>>()?))
+    Ok(Level::new(name, Noise::Ripple, rows.into_iter().collect::<Result<_>>()?))
 }
 
 /// Every depth, then every width, then every length, in mm. A size that a face limits is left out.
