@@ -60,7 +60,8 @@ impl<'a> Lookahead<'a> {
         for run in 0..runs.sites.len() {
             covariance.col_as_slice_mut(run).iter_mut().zip(&roots).for_each(|(entry, root)| *entry *= root);
         }
-        let variances = (0..runs.sites.len()).map(|run| runs.run_variance(run)).collect();
+        // Taken as exact, two runs side by side would pass for a measurement of the slope.
+        let variances = (0..runs.sites.len()).map(|run| 1.05 * runs.run_variance(run)).collect();
         Self { runs, covariance, variances, taken: Vec::new() }
     }
 

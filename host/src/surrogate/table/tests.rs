@@ -4,7 +4,7 @@ use rand_chacha::ChaCha8Rng;
 use super::*;
 
 /// Compiles, and holds the table to its own bounds at random points.
-fn compile(ranges: [[f64; 2]; 3], exact: impl Fn([f64; 3]) -> [f64; 2]) -> Compiled {
+fn compile(ranges: [[f64; 2]; 3], exact: impl Fn([f64; 3]) -> [f64; 2] + Sync) -> Compiled {
     let compiled = Compiled::new(ranges, &|points| points.iter().map(|&point| exact(point)).collect(), &[]);
     let table = compiled.table();
     let mut random = ChaCha8Rng::seed_from_u64(1);

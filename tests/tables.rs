@@ -1,1 +1,0 @@
-//! `train --level`, `predict` and `suggest`.
