@@ -47,3 +47,20 @@ fn the_reference_track_runs_on_the_firmware_with_the_trainers_map() {
     let name = format!("exact posterior, {} rows", posterior.rows);
     assert_eq!(TARGETS.map(|target| is_within([700_000, 1024], &name, target, &bytes, &calls)), [true; 3]);
 }
+
+#[test]
+#[ignore = "plans the reference wall"]
+fn under_a_feed_override_the_wall_errs_by_a_third_of_what_the_clock_gives() {
+    let workspace = Workspace::new();
+    workspace.write("job.toml", workspace.succeed("init wall"));
+    workspace.succeed("run job.toml --out out");
+    let rms = |options: &str| {
+        let json = workspace.succeed(&format!("replay out/controller.bin --job job.toml --json {options}"));
+        serde_json::from_str::<serde_json::Value>(&json).unwrap()["rms_error_mm"].as_f64().unwrap()
+    };
+    for percent in [80, 120] {
+        let [followed, by_clock] = ["", "--by-clock"].map(|option| rms(&format!("--feed-percent {percent} {option}")));
+        println!("the wall at {percent}% feed: {followed:.4} mm RMS, and {by_clock:.4} mm by the clock");
+        assert!(3.0 * followed <= by_clock);
+    }
+}

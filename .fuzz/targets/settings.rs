@@ -1,0 +1,16 @@
+//! Any text as a job and as a machine profile: accepted, or refused as bad input.
+#![no_main]
+
+use std::path::Path;
+
+use meltmap::formats::job::Job;
+use meltmap::formats::program::Machine;
+
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    let path = Path::new("settings.toml");
+    let job = Job::parse(text, path).map(|job| [job.space().err(), job.track_target().err(), job.part_target().err()]);
+    let errors = job.unwrap_or_else(|error| [Some(error), None, None]);
+    for error in errors.into_iter().flatten().chain(Machine::from_profile(text, path).err()) {
+        assert_eq!(error.exit_status(), 2, "{error}");
+    }
+});
