@@ -7,7 +7,13 @@ pub const HEADER_BYTES: usize = 12;
 /// Bytes that the envelope adds to a body.
 pub const OVERHEAD_BYTES: usize = HEADER_BYTES + 4;
 
-static CRC_32: crc::Crc<u32> = crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC);
+/// A microcontroller checks an image once, so it spares the flash that a table takes.
+#[cfg(target_os = "none")]
+type Crc = crc::Crc<u32, crc::NoTable>;
+#[cfg(not(target_os = "none"))]
+type Crc = crc::Crc<u32, crc::Table<16>>;
+
+static CRC_32: Crc = Crc::new(&crc::CRC_32_ISO_HDLC);
 
 /// The CRC-32 of zip, PNG and Ethernet.
 pub fn checksum(bytes: &[u8]) -> u32 {

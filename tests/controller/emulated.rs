@@ -71,8 +71,8 @@ impl Board {
         self.upload.get_mut().write_all(bytes).unwrap();
         self.upload.get_ref().set_read_timeout(Some(Duration::from_millis(1))).unwrap();
         while self.upload.fill_buf().is_err() {
-            // A thousand ticks with no byte between them make a silence, so a slow host cannot cut an upload.
-            *clock_us += 500;
+            // A silence takes 50 ticks, and QEMU passes waiting bytes to both UARTs in turn.
+            *clock_us += 10_000;
             self.step(*clock_us, &Input { gate: false, ..moving(*clock_us, 0, 0.0, 0.0) });
         }
         self.upload.get_ref().set_read_timeout(None).unwrap();

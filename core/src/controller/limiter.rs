@@ -1,7 +1,5 @@
 //! The last stage of every command: power range, slew and power step.
 
-use micromath::F32;
-
 use crate::bound;
 use crate::image::Limits;
 
@@ -27,8 +25,8 @@ impl Limiter {
         let (mut least, mut most) = (least_power, top);
         if step > 0.0 {
             // The slack keeps a limit that is a multiple of the step but for rounding.
-            least = bound(F32(least / step - 1e-3).ceil().0 * step, least, f32::MAX);
-            most = bound(F32(most / step + 1e-3).floor().0 * step, 0.0, most);
+            least = bound((least / step + 0.999) as u32 as f32 * step, least, f32::MAX);
+            most = bound((most / step + 1e-3) as u32 as f32 * step, 0.0, most);
         }
         let usable = limits.are_sound() && least <= most && 0.0 < most && most <= ceiling;
         usable.then_some(Self { least, most, slew: slew * 1e-6, step, level: None })

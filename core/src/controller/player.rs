@@ -187,7 +187,7 @@ impl<'a> Player<'a> {
         let time_us = begun.map_or(start, |begun| begun.time_us[0].saturating_add(played_us.into()).min(end));
         dwell.time_us[0] = time_us;
         self.past.dwell = Some(dwell);
-        if time_us < end { self.here.find(Place::Time(time_us)) } else { None }
+        if time_us < end { self.here.find_on_track(time_us) } else { None }
     }
 
     fn has_cooled(&self, lag_us: u64, here: &Planned) -> bool {

@@ -93,11 +93,17 @@ impl<'a> Cursor<'a> {
         self.track == 0
     }
 
+    /// Moves to a time within the current track, in either direction.
+    pub(crate) fn find_on_track(&mut self, time_us: u64) -> Option<Planned> {
+        self.rest = self.searched(by_time(time_us));
+        at_time(self.rest, time_us)
+    }
+
     /// The plan at a later time, but no later than the end of the current track.
     #[inline(always)]
     pub(crate) fn look_ahead(&self, time_us: u64) -> Option<Planned> {
         let time_us = time_us.min(Segment::read(self.rest.last()?).time_us.wrapping_sub(1));
-        at_time(self.advanced(move |words| Segment::read(words).time_us <= time_us), time_us)
+        at_time(self.advanced(by_time(time_us)), time_us)
     }
 
     #[inline(always)]
@@ -125,7 +131,7 @@ impl<'a> Cursor<'a> {
         } else if next != 0 && self.segments.first().is_none_or(|first| Segment::read(first).time_us > time_us) {
             self.enter(count(self.tracks, started) as u32)?;
         }
-        self.rest = self.advanced(move |words| Segment::read(words).time_us <= time_us);
+        self.rest = self.advanced(by_time(time_us));
         at_time(self.rest, time_us)
     }
 
@@ -174,6 +180,11 @@ impl<'a> Cursor<'a> {
         }
         from.get(among.partition_point(reached).wrapping_sub(1)..).unwrap_or_default()
     }
+}
+
+#[inline(always)]
+fn by_time(time_us: u64) -> impl Fn(&Words<8>) -> bool {
+    move |words| Segment::read(words).time_us <= time_us
 }
 
 #[cold]

@@ -52,7 +52,8 @@ impl Table<'_> {
         let [x, y, z] = &self.axes;
         let point = [x.coordinate(power), y.coordinate(speed), z.coordinate(state)];
         let mean = self.mean.value(point);
-        Estimate { mean: if mean < 0.0 { 0.0 } else { mean }, sd: root_from_above(self.variance.value(point)) }
+        // The greater of the mean and 0, without a comparison.
+        Estimate { mean: 0.5 * (mean + mean.abs()), sd: root_from_above(self.variance.value(point)) }
     }
 
     /// Whether a power, speed and state are all within their trained ranges.
@@ -72,9 +73,8 @@ impl Table<'_> {
 /// Heron's method, which never lands below the root by more than rounding.
 #[inline(always)]
 fn root_from_above(square: f32) -> f32 {
-    let square = square.abs();
     let guess = F32(square).sqrt().0;
-    0.5 * (guess + square / guess)
+    if square >= 0.0 { 0.5 * (guess + square / guess) } else { 0.0 }
 }
 
 #[cfg(test)]

@@ -84,9 +84,12 @@ impl Spline<'_> {
     #[inline(always)]
     pub(super) fn parabola(&self, [x, y, z]: [u32; 3]) -> [f32; 3] {
         let place = x.wrapping_mul(u32::from(self.cells[0]));
-        let t = (place % (1 << COORDINATE_BITS)) as f32 * (1.0 / (1 << COORDINATE_BITS) as f32);
+        let t = (place << (32 - COORDINATE_BITS)) as f32 * (1.0 / 4_294_967_296.0);
         let (y, z) = (Stencil::new(y, self.cells[1]), Stencil::new(z, self.cells[2]));
-        let Some([a, b, c]) = self.planes((place >> COORDINATE_BITS) as usize, &y, &z) else { return [f32::NAN; 3] };
+        let Some([a, b, c]) = self.planes((place >> COORDINATE_BITS) as usize, &y, &z) else {
+            core::hint::cold_path();
+            return [f32::NAN; 3];
+        };
         let (rise, curvature) = (b - a, (c - b) - (b - a));
         let slope = rise + t * curvature;
         [a + b + t * (rise + slope), slope + slope, curvature + curvature]
@@ -99,18 +102,8 @@ impl Spline<'_> {
         let plane_length = row_length * (usize::from(self.cells[1]) + 2);
         let corner = first * plane_length + y.first * row_length + z.first;
         let block = self.coefficients.as_chunks::<2>().0.get(corner..corner + 2 * plane_length + 2 * row_length + 3)?;
-        let across = y.weights.map(|weight| i64::from(weight << 15));
-        let plane = |start: usize| {
-            let rows = block.get(start..)?;
-            let row = |index: usize| {
-                let [a, b, c] = rows.get(index * row_length..)?.first_chunk()?.map(i16::from_le_bytes).map(i32::from);
-                let sum = z.weights[0] * a + z.weights[1] * b + z.weights[2] * c;
-                Some(((across[index] * i64::from(sum)) >> 32) as i32)
-            };
-            Some(row(2)?.wrapping_add(row(1)?).wrapping_add(row(0)?) as f32)
-        };
-        let last = plane(2 * plane_length)?;
-        Some([plane(0)?, plane(plane_length)?, last])
+        let last = plane(block.get(2 * plane_length..)?, row_length, y, z)?;
+        Some([plane(block, row_length, y, z)?, plane(block.get(plane_length..)?, row_length, y, z)?, last])
     }
 
     pub(super) fn is_sound(&self) -> bool {
@@ -120,4 +113,19 @@ impl Spline<'_> {
             && self.scale >= 0.0
             && (self.offset.abs() + self.scale * 2.2e9).is_finite()
     }
+}
+
+/// The weighted sum of three rows, in 32768ths.
+#[inline(always)]
+fn plane(rows: &[[u8; 2]], row_length: usize, y: &Stencil, z: &Stencil) -> Option<f32> {
+    let [u, v, w] = y.weights;
+    let last = row(rows.get(2 * row_length..)?, w, z)?;
+    Some(last.wrapping_add(row(rows.get(row_length..)?, v, z)?).wrapping_add(row(rows, u, z)?) as f32)
+}
+
+#[inline(always)]
+fn row(coefficients: &[[u8; 2]], weight: i32, z: &Stencil) -> Option<i32> {
+    let (&[a, b, c], [u, v, w]) = (coefficients.first_chunk()?, z.weights);
+    let value = |bytes| i32::from(i16::from_le_bytes(bytes));
+    Some(((i64::from(weight << 15) * i64::from(u * value(a) + v * value(b) + w * value(c))) >> 32) as i32)
 }

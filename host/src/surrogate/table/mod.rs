@@ -38,7 +38,8 @@ impl Compiled {
     pub fn new(ranges: [[f64; 2]; 3], exact: &Exact<'_>, trained: &[[f64; 3]]) -> Self {
         let axes = bent_axes(ranges.map(|range| range.map(|end| end as f32)), exact);
         let mut refiner = Refiner::new(axes, exact, trained);
-        let [(mean, mean_bound), (variance, sd_bound)] = [Moment::Mean, Moment::Variance].map(|moment| refiner.spline(moment));
+        let [(mean, mean_bound), (variance, sd_bound)] =
+            [Moment::Mean, Moment::Variance].map(|moment| refiner.spline(moment));
         Self { axes, mean, variance, bounds: Bounds { mean: mean_bound as f32, sd: sd_bound as f32, least_size: 0.0 } }
     }
 
@@ -55,14 +56,13 @@ impl Compiled {
 
 /// For each input, the bend at which a few cells best follow both moments.
 fn bent_axes(ranges: [[f32; 2]; 3], exact: &Exact<'_>) -> [Axis; 3] {
-    let pilot = Samples::new(ranges.map(|range| samples::inputs(&samples::axis(range, 0.7), 25, false)), exact);
-    let aims = [Moment::Mean, Moment::Variance].map(|moment| (moment, pilot.aim(moment)));
     [0, 1, 2].map(|index| {
         let candidates = [0.0, 0.3, 0.7, 1.3, 2.0, 3.0, 5.0, 8.0, 13.0, 20.0].map(|bend| {
-            let axis = samples::axis(ranges[index], bend);
+            let axes = [0, 1, 2].map(|other| samples::axis(ranges[other], if other == index { bend } else { 0.7 }));
+            let lines = Samples::on(&axes, [0, 1, 2].map(|other| if other == index { 37 } else { 9 }), false, exact);
             // The error falls as the cube of the cell size, so this is proportional to the cells needed.
-            let cells = aims.iter().map(|(moment, aim)| pilot.strain(*moment, aim, index, &axis, 6).cbrt());
-            (cells.sum::<f64>(), axis)
+            let cells = |moment| lines.strain(moment, index, &axes[index], 8).cbrt();
+            (cells(Moment::Mean) + cells(Moment::Variance), axes[index])
         });
         candidates.into_iter().fold(candidates[0], |best, next| if next.0 < best.0 { next } else { best }).1
     })

@@ -3,7 +3,7 @@
 use meltmap_core::table::{Axis, Bounds, Estimate, Table};
 
 use super::fitted::{Fitted, coefficient_count};
-use super::samples::{self, Moment, Samples};
+use super::samples::{Moment, Samples};
 use super::{Exact, SD_FACTOR, TOLERANCE};
 
 /// A stated bound is this times the worst error on the grids, to cover what lies between their points.
@@ -72,8 +72,7 @@ impl<'a> Refiner<'a> {
         if (2..=3 * usize::from(cells)).contains(&count) {
             self.lines[index] = lines(&self.axes, index, 2 * count, self.exact);
         }
-        let lines = &self.lines[index];
-        lines.strain(moment, &lines.aim(moment), index, &self.axes[index], cells)
+        self.lines[index].strain(moment, index, &self.axes[index], cells)
     }
 
     /// The least-squares spline, lifted clear of the exact one if it is the variance's, and its bound.
@@ -81,12 +80,14 @@ impl<'a> Refiner<'a> {
         let density = (GRID_POINTS / coefficient_count(cells) as f64).cbrt().clamp(2.0, 8.0);
         // Counts that are no multiple of the cells put the points at every share of a cell.
         let counts = cells.map(|cells| (density * f64::from(cells + 2)) as usize);
-        let grids = [false, true].map(|staggered| sample(&self.axes, counts, staggered, self.exact));
+        let grids = [false, true].map(|staggered| Samples::on(&self.axes, counts, staggered, self.exact));
         let bases = (0..3).filter_map(|index| Some((index, grids[0].basis(index, &self.axes[index], cells[index])?)));
-        let mut fitted = Fitted::new(cells, &bases.fold(grids[0].aim(moment), |grid, (i, basis)| grid.fitted(i, &basis)));
+        let mut fitted =
+            Fitted::new(cells, &bases.fold(grids[0].aim(moment), |grid, (i, basis)| grid.fitted(i, &basis)));
 
         let worst = |fitted: &Fitted, error: fn([f64; 2], [f64; 2]) -> f64| {
-            let table = Table { axes: self.axes, mean: fitted.spline(), variance: fitted.spline(), bounds: Bounds::default() };
+            let table =
+                Table { axes: self.axes, mean: fitted.spline(), variance: fitted.spline(), bounds: Bounds::default() };
             let points = grids.iter().flat_map(|grid| grid.points().zip(grid.moments.iter().copied()));
             points.chain(self.trained.iter().copied()).fold(0.0, |worst: f64, (point, exact)| {
                 let Estimate { mean, sd } = table.estimate(point);
@@ -108,9 +109,5 @@ impl<'a> Refiner<'a> {
 }
 
 fn lines(axes: &[Axis; 3], along: usize, count: usize, exact: &Exact<'_>) -> Samples {
-    sample(axes, [0, 1, 2].map(|index| if index == along { count } else { LINES }), false, exact)
-}
-
-fn sample(axes: &[Axis; 3], counts: [usize; 3], staggered: bool, exact: &Exact<'_>) -> Samples {
-    Samples::new([0, 1, 2].map(|index| samples::inputs(&axes[index], counts[index], staggered)), exact)
+    Samples::on(axes, [0, 1, 2].map(|index| if index == along { count } else { LINES }), false, exact)
 }

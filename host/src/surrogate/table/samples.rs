@@ -21,7 +21,7 @@ pub fn axis([low, high]: [f32; 2], bend: f64) -> Axis {
 }
 
 /// `count` inputs evenly spaced in an axis's coordinate, with both ends. If `staggered`, the ones between those.
-pub fn inputs(axis: &Axis, count: usize, staggered: bool) -> Vec<f32> {
+fn inputs(axis: &Axis, count: usize, staggered: bool) -> Vec<f32> {
     if axis.high <= axis.low {
         return vec![axis.low];
     }
@@ -41,7 +41,9 @@ pub struct Samples {
 }
 
 impl Samples {
-    pub fn new(inputs: [Vec<f32>; 3], exact: &Exact<'_>) -> Self {
+    /// With `counts` inputs along the axes, or with those between them if `staggered`.
+    pub fn on(axes: &[Axis; 3], counts: [usize; 3], staggered: bool, exact: &Exact<'_>) -> Self {
+        let inputs = [0, 1, 2].map(|index| inputs(&axes[index], counts[index], staggered));
         let mut samples = Self { inputs, moments: Vec::new() };
         // A plane at a time keeps the points' memory small.
         let plane = |index| exact(&samples.plane(index).map(|point| point.map(f64::from)).collect::<Vec<_>>());
@@ -75,8 +77,9 @@ impl Samples {
     }
 
     /// The worst error of so many cells along one axis alone, as a share of what is allowed.
-    pub fn strain(&self, moment: Moment, aim: &Grid, index: usize, axis: &Axis, cells: u8) -> f64 {
+    pub fn strain(&self, moment: Moment, index: usize, axis: &Axis, cells: u8) -> f64 {
         let Some(basis) = self.basis(index, axis, cells) else { return 0.0 };
+        let aim = self.aim(moment);
         let smoothed = aim.smoothed(index, &basis);
         let shares = smoothed.values.iter().zip(&aim.values).zip(&self.moments).map(|((fit, aim), [_, sd])| {
             let allowed = match moment {
