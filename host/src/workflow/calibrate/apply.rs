@@ -7,11 +7,16 @@
 use super::Origin;
 use super::measured::SIZES;
 use crate::formats::job::{Job, millimetres};
+use crate::formats::table::round_to_digits;
+use crate::report::plot::span;
 use crate::plan::track::bisect;
 use crate::process::goal::Measure;
 use crate::progress::Silent;
 use crate::surrogate::Model;
 use crate::{Error, Result};
+
+/// Within this factor of the measured conditions, a plan is not said to leave them.
+const NEAR: f64 = 1.25;
 
 /// Where a plan will work.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -68,6 +73,17 @@ pub fn apply(job: &Job, model: &Model, aim: Aim) -> Result<Applied> {
         ));
         return Ok(applied);
     };
+    let rows = &model.dataset().levels[model.dataset().levels.len() - 1].rows;
+    for (input, (name, value)) in model.input_names().into_iter().zip(point(measured)).enumerate() {
+        let [low, high] = span(rows.iter().map(|row| row.inputs[input]));
+        if !(low / NEAR..=high * NEAR).contains(&value) {
+            let [value, low, high] = [value, low, high].map(|value| round_to_digits(value, 4));
+            applied.warnings.push(format!(
+                "the plan works near {name} = {value}, but the measurements go only from {low} to {high}; there \
+                 it rests mostly on the solver"
+            ));
+        }
+    }
     let beam = &mut applied.job.setup.beam;
     beam.absorptivity *= simulated / measured;
     applied.facts.extend([

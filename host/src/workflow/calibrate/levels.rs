@@ -17,8 +17,11 @@ use crate::workflow::track::{DEFAULT_RUNS, simulate_level};
 const MOST_REPEATED: usize = 100;
 /// No cross-section is taken to be known better than this share of its size.
 const LEAST_NOISE: f64 = 0.02;
-/// For power, speed and beam size: the map reaches at least this factor beyond the measured ones.
-const REACH: [f64; 3] = [1.1, 1.1, 1.3];
+/// For power, speed and beam size: the factor by which the map reaches beyond the measured ones, if
+/// the job has no range of its own.
+const REACH: [f64; 3] = [1.6, 4.0, 1.5];
+/// The same if it has one, which the map then covers too.
+const MARGIN: f64 = 1.1;
 /// For the same: its ends are on a ladder of so many rungs an octave.
 const RUNGS: [f64; 3] = [4.0, 4.0, 2.0];
 
@@ -127,12 +130,12 @@ fn ranges(job: &Job, absorptivity: f64, rows: &[Anchored]) -> Result<Vec<[f64; 2
     let own = [
         space.map(|space| space.power.map(|power| absorptivity * power.max(0.05 * space.power[1]))),
         space.and_then(|space| space.speed).map(|speeds| speeds.map(|speed| speed * 1e3)),
-        Some([sigma * 4e3; 2]),
+        None,
     ];
     let range = |input: usize| {
-        let reached = measured.iter().flat_map(|point| [point[input] / REACH[input], point[input] * REACH[input]]);
-        let values = reached.chain(own[input].into_iter().flatten());
-        let [low, high] = values.fold([f64::INFINITY, 0.0], |[low, high], value| [value.min(low), value.max(high)]);
+        let reach = if own[input].is_some() { MARGIN } else { REACH[input] };
+        let reached = measured.iter().flat_map(|point| [point[input] / reach, point[input] * reach]);
+        let [low, high] = span(reached.chain(own[input].into_iter().flatten()).chain((input == 2).then_some(sigma * 4e3)));
         [on_ladder(low, RUNGS[input], f64::floor), on_ladder(high, RUNGS[input], f64::ceil)]
     };
     Ok((0..count).map(range).collect())

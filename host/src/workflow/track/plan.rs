@@ -37,6 +37,9 @@ pub fn run(job: &Job, model_file: Option<&Path>, out: &Path, progress: &dyn Prog
         Some(Given::Calibration(applied)) => (None, Some(*applied)),
         None => (None, None),
     };
+    for (label, value) in calibration.iter().flat_map(|applied| &applied.facts) {
+        progress.note(&format!("{label}: {value}"));
+    }
     let job = calibration.as_ref().map_or(job, |applied| &applied.job);
     let (budget, start) = (job.design.optimisation_runs.unwrap_or(DEFAULT_BUDGET), job.track()?.start);
 

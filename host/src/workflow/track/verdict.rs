@@ -10,7 +10,7 @@ use crate::formats::summary::{Summary, Verified};
 use crate::formats::table::round_to_digits;
 use crate::plan::track::{Corrected, Picks, Problem, Score};
 use crate::process::Knot;
-use crate::report::{Baseline, Comparison, Plan, Report};
+use crate::report::{Baseline, Comparison, Plan, Report, plot};
 use crate::surrogate::Model;
 use crate::workflow::calibrate::Applied;
 
@@ -143,7 +143,6 @@ impl Verdict<'_> {
 
     /// The least and the most of a quantity over the plan.
     fn span(&self, of: fn(&Knot) -> f64) -> [f64; 2] {
-        let values = self.corrected.best.schedule.knots().iter().map(of);
-        values.fold([f64::INFINITY, 0.0], |[low, high], value| [low.min(value), high.max(value)])
+        plot::span(self.corrected.best.schedule.knots().iter().map(of))
     }
 }
