@@ -104,7 +104,9 @@ impl Bench {
             Row { inputs: run.inputs.clone(), outputs: vec![run.outputs[instant]] }
         };
         let solved = latin_hypercube(high, &RANGES, 2 * seed + 1).into_iter().map(nearest).collect();
-        let levels = [Level::new("low", Noise::None, cheap), Level::new("high", Noise::None, solved)];
+        // The paper learns a noise for each level.
+        let noise = if approach == Approach::Paper { Noise::Unknown } else { Noise::Ripple };
+        let levels = [Level::new("low", noise, cheap), Level::new("high", noise, solved)];
         Ok(Dataset {
             inputs: vec![Input::within("power_w", RANGES[0]), Input::within("speed_mm_s", RANGES[1])],
             series: None,

@@ -8,10 +8,10 @@ use super::Origin;
 use super::measured::SIZES;
 use crate::formats::job::{Job, millimetres};
 use crate::formats::table::round_to_digits;
-use crate::report::plot::span;
 use crate::plan::track::bisect;
 use crate::process::goal::Measure;
 use crate::progress::Silent;
+use crate::report::plot::span;
 use crate::surrogate::Model;
 use crate::{Error, Result};
 

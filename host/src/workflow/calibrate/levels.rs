@@ -15,7 +15,7 @@ use crate::workflow::track::{DEFAULT_RUNS, simulate_level};
 
 /// The most measured conditions that are simulated for the map too.
 const MOST_REPEATED: usize = 100;
-/// No cross-section is taken to be known better than this share of its size.
+/// Neither a cross-section, nor the map between them, is taken to be known better than this share of the mean size.
 const LEAST_NOISE: f64 = 0.02;
 /// For power, speed and beam size: the factor by which the map reaches beyond the measured ones, if
 /// the job has no range of its own.
@@ -106,8 +106,7 @@ impl Simulations {
             outputs: self.sizes.iter().map(|&size| section.sizes[size] * 1e3).collect(),
         };
         let rows: Vec<_> = rows.iter().map(row).collect();
-        let [smallest, _] = span(rows.iter().flat_map(|row| &row.outputs).copied().filter(|size| *size > 0.0));
-        levels.push(Level::new("the measurements", Noise::AtLeast(LEAST_NOISE * smallest), rows));
+        levels.push(Level::new("the measurements", Noise::Remainder(LEAST_NOISE), rows));
         let names = ["power_w", "speed_mm_s", "d4sigma_mm"];
         let dataset = Dataset {
             inputs: names.iter().zip(&ranges).map(|(name, range)| Input::within(*name, *range)).collect(),
@@ -135,7 +134,8 @@ fn ranges(job: &Job, absorptivity: f64, rows: &[Anchored]) -> Result<Vec<[f64; 2
     let range = |input: usize| {
         let reach = if own[input].is_some() { MARGIN } else { REACH[input] };
         let reached = measured.iter().flat_map(|point| [point[input] / reach, point[input] * reach]);
-        let [low, high] = span(reached.chain(own[input].into_iter().flatten()).chain((input == 2).then_some(sigma * 4e3)));
+        let [low, high] =
+            span(reached.chain(own[input].into_iter().flatten()).chain((input == 2).then_some(sigma * 4e3)));
         [on_ladder(low, RUNGS[input], f64::floor), on_ladder(high, RUNGS[input], f64::ceil)]
     };
     Ok((0..count).map(range).collect())
