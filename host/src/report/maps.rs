@@ -101,12 +101,16 @@ impl<'a> View<'a> {
             self.with_runs(self.slider.frames(chart, |chart, frame| chart.map(self.grid(predictions, frame, value))))
         };
         let [means, doubts] = [|at: &Prediction| at.mean, |at: &Prediction| at.sd];
-        // A few corners are far less sure than the rest, and would leave it one colour.
-        let mut sorted: Vec<f64> = predictions.iter().map(doubts).collect();
-        let (_, &mut most, _) = sorted.select_nth_unstable_by(predictions.len() * 49 / 50, f64::total_cmp);
-        let doubt = Colours::doubt(quantity.with_unit("Standard deviation"), [0.0, most.max(1e-9)]);
+        // A few corners are far deeper or less sure than the rest, and would leave it one colour.
+        let most = |value: fn(&Prediction) -> f64, percentile: usize| {
+            let mut values: Vec<f64> = predictions.iter().map(value).collect();
+            *values.select_nth_unstable_by(predictions.len() * percentile / 100, f64::total_cmp).1
+        };
+        let shown = self.grid(predictions, self.slider.shown, means).range();
+        let range = [span(predictions.iter().map(means))[0], most(means, 80).max(shown[1])];
+        let doubt = Colours::doubt(quantity.with_unit("Standard deviation"), [0.0, most(doubts, 98).max(1e-9)]);
         vec![
-            map(quantity.title(), Colours::values(quantity.label(), span(predictions.iter().map(means))), means),
+            map(quantity.title(), Colours::values(quantity.label(), range), means),
             map(format!("{}: uncertainty", quantity.title()), doubt, doubts),
         ]
     }

@@ -10,7 +10,7 @@ use crate::process::goal::{Measure, PartTarget};
 const MOST_ROWS: usize = 120;
 const MOST_FRAMES: usize = 24;
 /// Pixels, which the rows of layers share.
-const HEIGHT: f64 = 200.0;
+const HEIGHT: f64 = 215.0;
 
 /// What the target is a size of.
 pub fn measure(target: &PartTarget) -> &'static str {
@@ -66,7 +66,7 @@ impl<'a> Part<'a> {
         let [low, high] = [-1.0, 1.0].map(|side| (target.size + side * target.tolerance) * 1e3);
         let ends = span(self.planned.iter().map(|sample| sample.distance * 1e3));
         let by_layer = |title: &str, statistic: &dyn Fn(&[Sample]) -> f64| {
-            programs().fold(Chart::new(title, "Layer", "Error (mm)"), |chart, (legend, samples)| {
+            programs().fold(Chart::new(title, "Layer", "Error (mm)").counting(0), |chart, (legend, samples)| {
                 let judged = layers(samples).filter(|layer| layer.iter().any(|sample| sample.settled));
                 let points: Vec<_> = judged.map(|layer| [layer[0].layer.into(), statistic(layer)]).collect();
                 let dots = if points.len() <= 40 { points.clone() } else { Vec::new() };
@@ -108,13 +108,15 @@ impl<'a> Part<'a> {
     /// A wall along the axis `wall` from the side, or any other part with each layer unrolled.
     fn overview(&self, wall: Option<usize>) -> Section {
         let rows = self.worst_layers(MOST_ROWS);
-        let thickness = (HEIGHT / rows.len() as f64).min(18.0);
+        let thickness = (HEIGHT / rows.len() as f64).min(24.0);
         let labels =
             wall.map_or(["Beam-on distance in the layer (mm)", "Layer"], |axis| [["x (mm)", "y (mm)"][axis], "z (mm)"]);
         let place = |sample: &Sample, first: &Sample| match wall {
             Some(axis) => [sample.position[axis] * 1e3, sample.position[2] * 1e3],
             None => [(sample.distance - first.distance) * 1e3, sample.layer.into()],
         };
+        let [bottom, top] = span(self.planned.iter().map(|sample| place(sample, sample)[1]));
+        let margin = 0.7 * (top - bottom) / (rows.len() - 1).max(1) as f64;
         let charts = self.coloured(labels, |chart, value| {
             let points = rows.iter().flat_map(|layer| {
                 by_track(layer, |sample| {
@@ -122,7 +124,8 @@ impl<'a> Part<'a> {
                     [x, y, value(sample)]
                 })
             });
-            chart.trace(points, thickness)
+            let chart = if wall.is_some() { chart } else { chart.counting(1) };
+            chart.y_range([bottom - margin, top + margin]).trace(points, thickness)
         });
         let view = if wall.is_some() { "The wall from the side." } else { "Each layer is unrolled into one row." };
         let settle = length(self.target.settle);

@@ -6,11 +6,13 @@ pub struct Axis {
     pub label: String,
     pub fixed: Option<[f64; 2]>,
     pub logarithmic: bool,
+    /// Whether it counts something, so that ticks are whole.
+    pub whole: bool,
 }
 
 impl Axis {
     pub fn new(label: String) -> Self {
-        Self { label, fixed: None, logarithmic: false }
+        Self { label, fixed: None, logarithmic: false, whole: false }
     }
 
     /// The value, or its logarithm.
@@ -54,7 +56,7 @@ impl Scale<'_> {
     pub fn ticks(&self, spacing: f64) -> Vec<(f64, String)> {
         let least = self.units_per_pixel() * spacing;
         if !self.axis.logarithmic {
-            return multiples(self.range, round_step(least));
+            return multiples(self.range, round_step(if self.axis.whole { least.max(1.0) } else { least }));
         }
         let [low, high] = self.range.map(libm::exp10);
         if high < 5.0 * low {
@@ -107,7 +109,7 @@ mod tests {
     use super::*;
 
     fn ticks(range: [f64; 2], logarithmic: bool) -> String {
-        let axis = Axis { label: String::new(), fixed: Some(range), logarithmic };
+        let axis = Axis { label: String::new(), fixed: Some(range), logarithmic, whole: false };
         let ticks = axis.scale([0.0; 2], 0.0, [0.0, 300.0]).ticks(50.0);
         ticks.into_iter().map(|(_, text)| text).collect::<Vec<_>>().join(" ")
     }

@@ -41,6 +41,16 @@ impl Colours {
         Self { label, edges, gradient, part }
     }
 
+    /// Marks the top edge with a plus if `greatest` is beyond it.
+    pub(super) fn showing(mut self, greatest: f64) -> Self {
+        if let [.., (below, _), (top, text)] = &mut self.edges[..]
+            && greatest > *top + 1e-3 * (*top - *below)
+        {
+            text.push('+');
+        }
+        self
+    }
+
     pub(super) fn steps(&self) -> usize {
         self.edges.len() - 1
     }

@@ -50,7 +50,8 @@ struct Key<'a> {
 pub fn render(chart: &Chart) -> String {
     let marks = || chart.series.iter().map(|series| &series.mark);
     let coloured: Vec<f64> = marks().filter_map(|mark| mark.coloured_range()).flatten().collect();
-    let colours = chart.colours.clone().unwrap_or_else(|| Colours::values("", span(coloured.iter().copied())));
+    let range = span(coloured.iter().copied());
+    let colours = chart.colours.clone().unwrap_or_else(|| Colours::values("", range)).showing(range[1]);
     let bar = (!coloured.is_empty()).then(|| bar(&colours));
 
     let width = if chart.wide { 2.0 * WIDTH } else { WIDTH };
@@ -99,7 +100,7 @@ pub fn render(chart: &Chart) -> String {
             legend[index].swatch += &swatch;
         }
     }
-    let height = cursor[1] + 14.0;
+    let height = cursor[1] + if legend.is_empty() { -10.0 } else { 14.0 };
     let layout = Layout { chart, width, height, left, right, ticks, marks: drawn, bar, legend };
     layout.render().expect("a chart's fields can all be written")
 }

@@ -96,6 +96,13 @@ impl Chart {
         self
     }
 
+    /// Keeps the ticks of the horizontal axis (0) or the vertical one (1) to whole numbers.
+    #[must_use]
+    pub fn counting(mut self, axis: usize) -> Self {
+        self.axes[axis].whole = true;
+        self
+    }
+
     /// Doubles the width.
     #[must_use]
     pub fn wide(self) -> Self {

@@ -117,7 +117,9 @@ impl Pattern {
         }
         if self.takes_rest {
             let start = self.start(line, tokens)?;
-            tokens[start..].iter_mut().for_each(|token| token.used = true);
+            // On a line that the laser obeys, another command or a garbled number must not go unseen.
+            let is_parameter = |token: &&mut Token| matches!(token.kind, Kind::Word(letter) if !b"GM".contains(&letter));
+            tokens[start + 1..].iter_mut().take_while(is_parameter).for_each(|token| token.used = true);
         }
         Some(captured)
     }
