@@ -58,8 +58,14 @@ def design(command: Command, name: str, seed: int) -> list[Sample]:
     if name in PROBLEMS:
         return PROBLEMS[name].design(seed)
     rows = (80, int(name.removeprefix("track")))
-    track = Problem(track_depth(command, "low"), track_depth(command, "high"), TRACK_SPACE, rows)
-    return [track.sample(0, rows[0], seed), track.sample(1, rows[1], seed), track_test(command)]
+    track = Problem(
+        track_depth(command, "low"), track_depth(command, "high"), TRACK_SPACE, rows
+    )
+    return [
+        track.sample(0, rows[0], seed),
+        track.sample(1, rows[1], seed),
+        track_test(command),
+    ]
 
 
 def from_tables(command: Command, samples: list[Sample]) -> Scores:
@@ -75,15 +81,22 @@ def from_job(command: Command, runs: int, seed: int) -> Scores:
     job = re.sub(r"(?m)^high_fidelity_runs = \d+", f"high_fidelity_runs = {runs}", job)
     (command.folder / "job.toml").write_text(job)
     command.run("train job.toml --out model.bin")
-    command.predict(np.column_stack([points, np.full(len(points), 10)]), ["power_w", "speed_mm_s", "time_s"])
+    command.predict(
+        np.column_stack([points, np.full(len(points), 10)]),
+        ["power_w", "speed_mm_s", "time_s"],
+    )
     return score(truth, command.column("depth_mm"), command.column("depth_mm_sd") ** 2)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("meltmap", type=Path)
-    parser.add_argument("shared", type=Path, help="the folder that holds peers/gp_peers.py")
-    parser.add_argument("kept", type=Path, help="a folder for the peers' scores, which later runs reuse")
+    parser.add_argument(
+        "shared", type=Path, help="the folder that holds peers/gp_peers.py"
+    )
+    parser.add_argument(
+        "kept", type=Path, help="a folder for the peers' scores, which later runs reuse"
+    )
     parser.add_argument("--designs", type=int, default=20)
     parser.add_argument("--problems", nargs="+", choices=STARTS, default=list(STARTS))
     given = parser.parse_args()
@@ -92,14 +105,23 @@ def main() -> None:
         command = Command(given.meltmap, Path(folder))
         for name in given.problems:
             designs = [design(command, name, seed) for seed in range(given.designs)]
-            results = {"meltmap": [from_tables(command, samples) for samples in designs]}
+            results = {
+                "meltmap": [from_tables(command, samples) for samples in designs]
+            }
             if name not in PROBLEMS:
                 runs = len(designs[0][1][1])
-                results["meltmap train JOB"] = [from_job(command, runs, seed) for seed in range(given.designs)]
+                results["meltmap train JOB"] = [
+                    from_job(command, runs, seed) for seed in range(given.designs)
+                ]
             for peer, starts in zip(PEERS, STARTS[name]):
-                results[peer] = [kept(given.kept, given.shared, peer, starts, samples) for samples in designs]
+                results[peer] = [
+                    kept(given.kept, given.shared, peer, starts, samples)
+                    for samples in designs
+                ]
             for model, scores in results.items():
-                rmse, coverage, nlpd = ([own[key] for own in scores] for key in ("rmse", "coverage", "nlpd"))
+                rmse, coverage, nlpd = (
+                    [own[key] for own in scores] for key in ("rmse", "coverage", "nlpd")
+                )
                 figures = f"{np.median(rmse):.3g},{max(rmse):.3g},{np.mean(coverage):.3f},{np.mean(nlpd):.2f}"
                 print(f"{name},{model},{figures}", flush=True)
 

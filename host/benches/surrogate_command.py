@@ -22,16 +22,40 @@ class Command:
 
     def run(self, arguments: str) -> Cost:
         """Runs in `folder`, with standard output going to `out.csv` there."""
-        words = [str(self.binary.resolve()), *arguments.split(), "--threads", "1"]
-        with (self.folder / "out.csv").open("w") as out, (self.folder / "log.txt").open("w") as log:
+        # A child of Python starts with Python's peak memory, so GNU time stands between them.
+        words = [
+            "time",
+            "-f%M",
+            "-omemory.txt",
+            str(self.binary.resolve()),
+            *arguments.split(),
+            "--threads",
+            "1",
+        ]
+        with (
+            (self.folder / "out.csv").open("w") as out,
+            (self.folder / "log.txt").open("w") as log,
+        ):
             child = subprocess.Popen(words, cwd=self.folder, stdout=out, stderr=log)
             _, status, usage = os.wait4(child.pid, 0)
         if status != 0:
-            raise RuntimeError(f"meltmap {arguments}: {(self.folder / 'log.txt').read_text()}")
-        return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+            raise RuntimeError(
+                f"meltmap {arguments}: {(self.folder / 'log.txt').read_text()}"
+            )
+        return Cost(
+            usage.ru_utime + usage.ru_stime,
+            int((self.folder / "memory.txt").read_text()) / 1024,
+        )
 
     def write(self, name: str, columns: list[str], table: Array) -> None:
-        np.savetxt(self.folder / name, table, "%.17g", ",", header=",".join(columns), comments="")
+        np.savetxt(
+            self.folder / name,
+            table,
+            "%.17g",
+            ",",
+            header=",".join(columns),
+            comments="",
+        )
 
     def column(self, name: str) -> Array:
         """A column of the last command's table."""
@@ -45,7 +69,9 @@ class Command:
         for index, (x, y) in enumerate(levels):
             self.write(f"level{index}.csv", [*inputs, "y"], np.column_stack([x, y]))
         tables = " ".join(f"--level level{index}.csv" for index in range(len(levels)))
-        return self.run(f"train {tables} --inputs {','.join(inputs)} --outputs y --out model.bin")
+        return self.run(
+            f"train {tables} --inputs {','.join(inputs)} --outputs y --out model.bin"
+        )
 
     def predict(self, points: Array, inputs: list[str] | None = None) -> Cost:
         self.write("points.csv", inputs or input_names(points), points)

@@ -23,7 +23,9 @@ def score(truth: Array, mean: Array, variance: Array) -> Scores:
     return {
         "rmse": float(np.sqrt(square.mean())),
         "coverage": float(np.mean(square <= 1.959964**2 * variance)),
-        "nlpd": float(np.mean(0.5 * (np.log(2 * np.pi * variance) + square / variance))),
+        "nlpd": float(
+            np.mean(0.5 * (np.log(2 * np.pi * variance) + square / variance))
+        ),
     }
 
 
@@ -32,7 +34,9 @@ def run(shared: Path, peer: str, starts: int, samples: list[Sample]) -> Scores:
     sys.path.insert(0, str(shared / "peers"))
     fit = importlib.import_module("gp_peers").PEERS[peer]()
     rows = np.vstack([x for x, _ in samples[:2]])
-    low, high, (x, y) = [((x - rows.min(0)) / np.ptp(rows, axis=0), y) for x, y in samples]
+    low, high, (x, y) = [
+        ((x - rows.min(0)) / np.ptp(rows, axis=0), y) for x, y in samples
+    ]
     np.random.seed(0)
     with warnings.catch_warnings(action="ignore"), redirect_stdout(sys.stderr):
         start = time.process_time()
@@ -40,12 +44,19 @@ def run(shared: Path, peer: str, starts: int, samples: list[Sample]) -> Scores:
         fitted = time.process_time()
         mean, variance = (np.ravel(part) for part in predict(x))
         predicted = time.process_time()
-    return score(y, mean, variance) | {"fit_s": fitted - start, "predict_s": predicted - fitted}
+    return score(y, mean, variance) | {
+        "fit_s": fitted - start,
+        "predict_s": predicted - fitted,
+    }
 
 
-def kept(folder: Path, shared: Path, peer: str, starts: int, samples: list[Sample]) -> Scores:
+def kept(
+    folder: Path, shared: Path, peer: str, starts: int, samples: list[Sample]
+) -> Scores:
     """The result of `run` that `folder` holds for these very numbers, which is made if it is missing."""
-    digest = hashlib.sha256(b"".join(part.tobytes() for sample in samples for part in sample))
+    digest = hashlib.sha256(
+        b"".join(part.tobytes() for sample in samples for part in sample)
+    )
     path = folder / f"{digest.hexdigest()[:16]}-{peer}-{starts}.json"
     if not path.exists():
         folder.mkdir(parents=True, exist_ok=True)

@@ -29,12 +29,15 @@ impl Model {
         sums
     }
 
-    /// For each point, the logarithm of its chance of the target. Among sure points the most central wins.
+    /// For each point, the logarithm of its chance of the target, less a cost for aiming off its middle.
+    ///
+    /// Chance alone would stop short of the target, nearer the last run, where the doubt is less.
     pub(super) fn target_scores(&self, target: &Window, points: &[f64]) -> Vec<f64> {
+        const AIM: f64 = 20.0;
         let (link, [low, high]) = (self.link(target.output), target.range);
         let score = |(mean, sd): (f64, f64)| {
-            let miss = (2.0 * link.output(mean) - low - high).hypot(2.0 * link.sd(mean, sd)) / (high - low);
-            log_chance_within(mean, sd, latent_range(link, target.range)) - 0.01 * miss.min(1.0).powi(2)
+            let miss = (link.output(mean) - 0.5 * (low + high)) / link.sd(mean, sd).hypot(0.5 * (high - low));
+            log_chance_within(mean, sd, latent_range(link, target.range)) - AIM * (miss * miss).ln_1p()
         };
         self.predict_latent(target.output, points).into_iter().map(score).collect()
     }
