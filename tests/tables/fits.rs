@@ -78,6 +78,15 @@ fn noise_is_learnt_from_repeats_and_added_only_when_asked() {
 }
 
 #[test]
+fn quick_variation_is_not_taken_for_noise() {
+    let (workspace, wave) = (Workspace::new(), |x: &[f64]| (80.0 * x[0]).sin());
+    workspace.write("runs.csv", table("x,y", runs(100, &[[0.0, 1.0]], 1, wave)));
+    workspace.write("test.csv", table("x,y", runs(100, &[[0.01, 0.99]], 2, wave)));
+    workspace.succeed("train --level runs.csv --inputs x --outputs y --out m.bin");
+    assert!(score(&workspace, "y").0 < 0.01);
+}
+
+#[test]
 fn without_noise_the_model_passes_through_its_rows() {
     let workspace = pool([40, 12], 2);
     workspace.succeed(&format!("{TRAIN} --noise 0,0"));

@@ -16,7 +16,7 @@ use super::kernel::Layer;
 use super::likelihood::Likelihood;
 use super::minimise::{Minimum, Patience, minimise};
 use super::observations::{Belief, Observations, Sample};
-use super::parameters::{self, Parameter};
+use super::parameters::{self, Parameter, Slot};
 use crate::{Error, Result};
 
 /// Hyperparameters are found from at most this many rows of a level. Predictions use every row.
@@ -141,7 +141,7 @@ impl Objective {
         Self { terms: self.terms.iter().map(term).collect(), parameters: self.parameters.clone() }
     }
 
-    /// Moves `layers` to the best end of descents from where they are and from random starts.
+    /// Moves `layers` to the best end of descents from where they are and, with several `starts`, from elsewhere.
     fn descend(
         &self,
         layers: &mut [Layer],
@@ -150,6 +150,11 @@ impl Objective {
         random: &mut ChaCha8Rng,
     ) -> Result<Vec<f64>> {
         let mut points = vec![self.parameters.iter().map(|parameter| parameter.get(layers)).collect::<Vec<_>>()];
+        if starts > 1 {
+            // From long length scales, quick variation passes for noise and the descent stays there.
+            let short = |(own, x): (&Parameter, &f64)| if matches!(own.slot, Slot::Length(_)) { x - 2.5 } else { *x };
+            points.push(self.parameters.iter().zip(&points[0]).map(short).collect());
+        }
         let mut draw = |&Parameter { starts: [low, high], .. }| low + (high - low) * random.random::<f64>();
         points.extend((1..starts).map(|_| self.parameters.iter().map(&mut draw).collect()));
         let ends: Vec<_> = points.par_iter().map(|start| self.descend_from(layers.to_vec(), start, patience)).collect();

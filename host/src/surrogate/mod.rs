@@ -38,6 +38,6 @@ pub use description::Description;
 pub use fit::{Method, Options};
 pub use model::{Model, Prediction, Stored};
 pub use search::{Found, Policy, Search, Simulator, Trial};
-pub use suggestion::{Aim, MOST_SUGGESTIONS, Request, Suggestion};
+pub use suggestion::{Aim, Request, Suggestion};
 pub use validation::{HeldOut, Validation};
 pub use window::Window;

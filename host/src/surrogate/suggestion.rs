@@ -11,7 +11,9 @@ use super::window::Window;
 use crate::{Error, Result};
 
 /// The most runs of one batch.
-pub const MOST_SUGGESTIONS: usize = 100;
+const MOST_SUGGESTIONS: usize = 100;
+/// The most of outputs × levels that one batch for a map weighs, which bounds its memory.
+const MOST_MAPS: usize = 64;
 /// However cheap it is, a lower level's run must teach this share of what a top-level run would.
 const LEAST_SHARE: f64 = 0.05;
 /// Below this logarithm of a chance, 1e-9, the model rules a point out.
@@ -70,6 +72,9 @@ impl Model {
         self.check_bounds(bounds)?;
         match aim {
             Aim::Target(target) => self.suggest_for_target(request, target),
+            Aim::Map(outputs) if outputs.len() * levels > MOST_MAPS => {
+                Err(Error::input(format!("name at most {} outputs whose map should improve", MOST_MAPS / levels)))
+            }
             Aim::Map(outputs) => self.suggest_for_map(request, outputs),
         }
     }

@@ -113,6 +113,30 @@ fn leaving_one_out_equals_conditioning_on_the_rest() {
 }
 
 #[test]
+fn the_gain_of_a_run_is_the_variance_that_making_it_removes() {
+    let model = fit(dataset([10, 4], 100.0));
+    let (layers, points) = (&model.surfaces[0].layers, sobol(30, &RANGES, 3));
+    let places = model.sites(points.iter().map(Vec::as_slice), 1);
+    let runs = covariance::Sites { levels: vec![1, 0, 1], ..places.select(&[0, 1, 2]) };
+    let mut lookahead = lookahead::Lookahead::new(&model.surfaces[0], runs.clone(), places.clone(), &[1.0; 30]);
+    let mut sample = observations::Sample { sites: model.surfaces[0].sites.clone(), values: vec![0.0; 14] };
+    let variance = |sample: &observations::Sample| {
+        sample.belief(layers, &places).unwrap().covariance.diagonal().column_vector().sum()
+    };
+    let first = variance(&sample);
+    for run in 0..3 {
+        let before = variance(&sample);
+        sample.sites.points.extend(runs.point(run));
+        sample.sites.levels.push(runs.levels[run]);
+        sample.values.push(0.0);
+        // It counts on a little less than exact runs would give.
+        let (removed, gain) = ((before - variance(&sample)) / first, lookahead.gain(run));
+        assert!((gain - removed).abs() < 0.06 * removed + 0.01 * run as f64, "{gain} is not {removed}");
+        lookahead.take(run);
+    }
+}
+
+#[test]
 fn a_search_gives_up_on_a_target_out_of_reach() {
     let (bounds, options) = (vec![RANGES[0], RANGES[1], [10.0; 2]], Options::default());
     let search =
@@ -136,7 +160,7 @@ fn a_remainder_leaves_the_level_below_as_it_is_away_from_its_rows() {
 
 #[test]
 fn a_search_meets_its_target_at_the_top_level_whatever_the_lower_rows_say() {
-    for (policy, first, most) in [(Policy::Greedy, 0, 3), (Policy::Paper, 4, 6)] {
+    for (policy, first, most) in [(Policy::Greedy, 0, 2), (Policy::Paper, 4, 6)] {
         let mut dataset = dataset([20, first], 100.0);
         let inputs = vec![800.0, 0.5];
         let outputs = run(0, 100.0, &inputs);
