@@ -13,7 +13,7 @@ enum MeltmapOpening
   : uint8_t
 #endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
  {
-  // The controller is ready.
+  // It is ready for use.
   MeltmapOpening_Ready,
   // A pointer is null.
   MeltmapOpening_NullPointer,
@@ -87,7 +87,6 @@ typedef struct MeltmapSettings {
 
 // Room for a controller, whose fields are private. One that is all zeros commands zero.
 typedef struct MeltmapController {
-  uint64_t mark;
   uint64_t memory[96];
 } MeltmapController;
 
@@ -145,6 +144,11 @@ typedef struct MeltmapSize {
   float sd;
 } MeltmapSize;
 
+// Room for a temperature network, whose fields are private. One that is all zeros gives no temperature.
+typedef struct MeltmapThermocouple {
+  uint64_t memory[24];
+} MeltmapThermocouple;
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
@@ -192,6 +196,22 @@ bool meltmap_posterior(struct MeltmapController *controller,
                        int64_t *scratch,
                        size_t words,
                        struct MeltmapSize *size);
+
+// Checks a temperature network's image and sets `thermocouple` to use it.
+//
+// # Safety
+// The `length` bytes at `image` must stay unchanged for as long as `thermocouple` is used.
+MeltmapOpening meltmap_open_thermocouple(struct MeltmapThermocouple *thermocouple, const uint8_t *image, size_t length);
+
+// The temperature in K, at an input energy over the nominal one, `x` and `z` in m, and a time in s.
+//
+// False if an input is outside its trained range, or there is no material there yet.
+bool meltmap_temperature(struct MeltmapThermocouple *thermocouple,
+                         float energy,
+                         float x,
+                         float z,
+                         float time,
+                         float *kelvin);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -1,4 +1,24 @@
 //! Melt-pool maps and laser power schedules on a microcontroller: no `std`, no allocator, no panics.
+//!
+//! Open the image that `meltmap run` wrote, then take a step in each control period:
+//!
+//! ```
+//! use meltmap_core::controller::{Controller, Input, Settings, Status};
+//! use meltmap_core::image::Image;
+//! use meltmap_core::schedule::Place;
+//!
+//! # let flash = include_bytes!("example.bin");
+//! let image = Image::open(flash)?;
+//! let mut controller = Controller::new(&image, Settings::with_ceiling(2000.0)).unwrap_or_default();
+//!
+//! // The machine is 5 mm along its first track, at 10 mm/s.
+//! let (clock_us, place) = (500_000, Place::Position { track: 1, distance_um: 5000 });
+//! let input = Input { sampled_us: clock_us, place, speed: Some(0.01), gate: true, hold: false, trim: 0.0 };
+//! let output = controller.step(clock_us, &input);
+//! // This image's laser starts from 100 W, and rises to the planned power at its slew limit.
+//! assert_eq!((output.status, output.power), (Status::Playing, 100.0));
+//! # Ok::<(), meltmap_core::image::Error>(())
+//! ```
 #![no_std]
 #![forbid(unsafe_code)]
 

@@ -1,9 +1,16 @@
 //! What the linker shows: that core cannot panic, and how much code it is.
 
 use std::collections::BTreeMap;
+use std::fs::File;
 use std::path::Path;
+use std::process::Command;
+
+use meltmap::formats::image::text;
+use meltmap::process::goal::Limits;
+use meltmap_core::network::{Network, Query};
 
 use super::cross::{M4F, TARGETS, command, output, repository};
+use super::fixtures::mapped_image;
 use crate::workspace::Workspace;
 
 /// Counts the public functions of each name under `folder`.
@@ -71,4 +78,20 @@ fn the_real_time_path_is_under_12_kb_of_code() {
         println!("{bytes:>6} bytes of code for {functions}");
         assert!(bytes < budget);
     }
+}
+
+#[test]
+#[ignore = "needs a C compiler"]
+fn the_c_library_answers_on_the_host_too() {
+    let (folder, network) = (Workspace::new(), repository().join("tests/data/field/network-1.bin"));
+    folder.write("image.c", text::c_array(&mapped_image(Limits::default())).unwrap());
+    output(&mut command("cargo build --target-dir target -p meltmap-ffi", repository()));
+    let inputs = ["core/ffi", "tests/controller/library.c", "target/debug/libmeltmap_ffi.a"];
+    let mut compile = command("cc -std=c11 -Wall -Wextra -Werror -o check image.c -I", &folder.path(""));
+    output(compile.args(inputs.map(|path| repository().join(path))).arg("-lm"));
+    let printed = output(Command::new(folder.path("check")).stdin(File::open(&network).unwrap()));
+    let query = Query { energy: 1.0, place: [0.015, -0.001], time: 200.0 };
+    let kelvin = Network::open(&std::fs::read(network).unwrap()).unwrap().temperature(&query).unwrap();
+    // The fixtures' formula gives 0.7 mm, and holds it at 12 mm/s with a tenth more than the planned 500 W.
+    assert_eq!(printed, format!("550 W, 0.70 mm, 0.70 mm, {kelvin:.3} K"));
 }

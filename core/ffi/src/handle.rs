@@ -1,18 +1,21 @@
-//! A controller in memory that C owns.
+//! Rust values in memory that C owns.
 
 use core::mem::MaybeUninit;
 
 use meltmap_core::controller::Controller;
 use meltmap_core::image::Image;
-
-/// Neither cleared nor erased memory looks like this.
-const OPEN: u64 = u64::from_le_bytes(*b"meltmap!");
+use meltmap_core::network::Network;
 
 /// Room for a controller, whose fields are private. One that is all zeros commands zero.
 #[repr(C)]
 pub struct Handle {
-    mark: u64,
     memory: [MaybeUninit<u64>; 96],
+}
+
+/// Room for a temperature network, whose fields are private. One that is all zeros gives no temperature.
+#[repr(C)]
+pub struct Thermocouple {
+    memory: [MaybeUninit<u64>; 24],
 }
 
 pub(crate) struct Opened {
@@ -20,21 +23,50 @@ pub(crate) struct Opened {
     pub controller: Controller<'static>,
 }
 
-const _: () = assert!(size_of::<Opened>() <= size_of::<Handle>() - 8 && align_of::<Opened>() <= align_of::<u64>());
+/// A value that is there only if it is marked.
+#[repr(C)]
+pub(crate) struct Marked<T> {
+    mark: u64,
+    value: MaybeUninit<T>,
+}
 
-impl Handle {
-    pub(crate) fn close(&mut self) {
+impl<T> Marked<T> {
+    /// Neither cleared nor erased memory looks like this.
+    const MARK: u64 = u64::from_le_bytes(*b"meltmap!");
+
+    fn within<const WORDS: usize>(memory: &mut [MaybeUninit<u64>; WORDS]) -> &mut Self {
+        const { assert!(size_of::<Self>() <= 8 * WORDS && align_of::<Self>() <= align_of::<u64>()) };
+        // SAFETY: it fits, as asserted. C clears or opens the memory before any other use, which sets the mark.
+        unsafe { &mut *memory.as_mut_ptr().cast() }
+    }
+
+    pub fn clear(&mut self) {
         self.mark = 0;
     }
 
-    pub(crate) fn hold(&mut self, opened: Opened) {
-        // SAFETY: the memory is large enough and aligned, as asserted above.
-        unsafe { self.memory.as_mut_ptr().cast::<Opened>().write(opened) };
-        self.mark = OPEN;
+    pub fn set(&mut self, value: T) {
+        self.value.write(value);
+        self.mark = Self::MARK;
+    }
+
+    pub fn get(&mut self) -> Option<&mut T> {
+        // SAFETY: only `set` marks it.
+        (self.mark == Self::MARK).then(|| unsafe { self.value.assume_init_mut() })
+    }
+}
+
+impl Handle {
+    pub(crate) fn contents(&mut self) -> &mut Marked<Opened> {
+        Marked::within(&mut self.memory)
     }
 
     pub(crate) fn opened(&mut self) -> Option<&mut Opened> {
-        // SAFETY: only `hold` sets the mark.
-        (self.mark == OPEN).then(|| unsafe { &mut *self.memory.as_mut_ptr().cast::<Opened>() })
+        self.contents().get()
+    }
+}
+
+impl Thermocouple {
+    pub(crate) fn contents(&mut self) -> &mut Marked<Network<'static>> {
+        Marked::within(&mut self.memory)
     }
 }

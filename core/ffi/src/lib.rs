@@ -6,20 +6,22 @@
 
 mod handle;
 mod reading;
+mod thermocouple;
 
 use meltmap_core::controller::{Controller, Output, Settings, Start, Status};
 use meltmap_core::image::{Error, Image};
 use meltmap_core::posterior::Posterior;
 
-pub use handle::Handle;
 use handle::Opened;
+pub use handle::{Handle, Thermocouple};
 pub use reading::Reading;
+pub use thermocouple::{meltmap_open_thermocouple, meltmap_temperature};
 
 /// What came of opening an image.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]
 pub enum Opening {
-    /// The controller is ready.
+    /// It is ready for use.
     Ready,
     /// A pointer is null.
     NullPointer,
@@ -35,6 +37,18 @@ pub enum Opening {
     Malformed,
     /// The settings are not finite, or leave no power within the image's limits.
     Settings,
+}
+
+impl From<Error> for Opening {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Magic => Self::Magic,
+            Error::Version(_) => Self::Version,
+            Error::Truncated => Self::Truncated,
+            Error::Checksum => Self::Checksum,
+            Error::Malformed => Self::Malformed,
+        }
+    }
 }
 
 /// A predicted size of the melt pool.
@@ -65,19 +79,15 @@ pub unsafe extern "C" fn meltmap_open(
     settings: Option<&Settings>,
 ) -> Opening {
     let Some(handle) = controller else { return Opening::NullPointer };
-    handle.close();
+    handle.contents().clear();
     let Some(settings) = settings.filter(|_| !image.is_null()) else { return Opening::NullPointer };
     // SAFETY: the caller vouches for the bytes.
     let image = match Image::open(unsafe { core::slice::from_raw_parts(image, length) }) {
         Ok(image) => image,
-        Err(Error::Magic) => return Opening::Magic,
-        Err(Error::Version(_)) => return Opening::Version,
-        Err(Error::Truncated) => return Opening::Truncated,
-        Err(Error::Checksum) => return Opening::Checksum,
-        Err(Error::Malformed) => return Opening::Malformed,
+        Err(error) => return error.into(),
     };
     let Some(controller) = Controller::new(&image, *settings) else { return Opening::Settings };
-    handle.hold(Opened { image, controller });
+    handle.contents().set(Opened { image, controller });
     Opening::Ready
 }
 
