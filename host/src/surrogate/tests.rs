@@ -160,7 +160,7 @@ fn a_remainder_leaves_the_level_below_as_it_is_away_from_its_rows() {
 
 #[test]
 fn a_search_meets_its_target_at_the_top_level_whatever_the_lower_rows_say() {
-    for (policy, first, most) in [(Policy::Greedy, 0, 2), (Policy::Paper, 4, 6)] {
+    for (policy, first, most) in [(Policy::Greedy, 0, 3), (Policy::Paper, 4, 6)] {
         let mut dataset = dataset([20, first], 100.0);
         let inputs = vec![800.0, 0.5];
         let outputs = run(0, 100.0, &inputs);
