@@ -25,7 +25,7 @@ const MOST_ROWS: usize = 100;
 const PROBES: usize = 48;
 /// The broad priors overstate the doubt once rows are left over to check the trend, so the factor is raised to this.
 /// Trials on the test problems chose it.
-const TEMPERING: f64 = 0.82;
+const TEMPERING: f64 = 0.88;
 
 /// The factor, 1 or more, on the top level's standard deviation. `parameters` are those of its layer.
 pub fn widening(all: &Sample, layers: &[Layer], parameters: &[Parameter], random: &mut ChaCha8Rng) -> Result<f64> {
