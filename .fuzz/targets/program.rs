@@ -30,8 +30,10 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         };
         let steps: Vec<_> = program.toolpath.tracks().into_iter().flat_map(halves).collect();
         let limits = Limits::default();
-        // It may refuse. What it writes, it has read back and compared.
-        let _ =
-            program.rewrite(&Changes { steps: &steps, feed_factors: &[], dwells: &[], power: [1.0, 250.0], limits });
+        let changes = Changes { steps: &steps, feed_factors: &[], dwells: &[], power: [1.0, 250.0], limits };
+        // It reads back what it writes, and a difference is an error of another kind than bad input.
+        if let Err(error) = program.rewrite(&changes) {
+            assert_eq!(error.exit_status(), 2, "{error}");
+        }
     }
 });

@@ -7,7 +7,8 @@ use meltmap::formats::job::Job;
 use meltmap::formats::program::Machine;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    let path = Path::new("settings.toml");
+    // Settings may name other files. With no slash in them, those are all in a folder that does not exist.
+    let (text, path) = (&text.replace(['/', '\\'], "_"), Path::new("absent/settings.toml"));
     let job = Job::parse(text, path).map(|job| [job.space().err(), job.track_target().err(), job.part_target().err()]);
     let errors = job.unwrap_or_else(|error| [Some(error), None, None]);
     for error in errors.into_iter().flatten().chain(Machine::from_profile(text, path).err()) {

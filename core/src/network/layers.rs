@@ -66,12 +66,15 @@ impl Shape {
                 let mut sums = [0.0; GROUP];
                 for (row, input) in rows.chunks_exact(self.width.max(1)).zip(&*inputs) {
                     let weights = row.as_chunks::<GROUP>().0.get(group)?;
-                    for (sum, weight) in sums.iter_mut().zip(weights) {
-                        *sum += input * f32::from_le_bytes(*weight);
+                    // Written out, so that the sums stay in registers when firmware is optimised for size too.
+                    macro_rules! add {
+                        ($($unit:literal)*) => { $(sums[$unit] += input * f32::from_le_bytes(weights[$unit]);)* };
                     }
+                    add!(0 1 2 3 4 5 6 7);
                 }
-                for ((output, sum), bias) in outputs.iter_mut().zip(sums).zip(biases) {
-                    *output = hard_swish(sum + f32::from_le_bytes(*bias));
+                *outputs = sums;
+                for (output, bias) in outputs.iter_mut().zip(biases) {
+                    *output = hard_swish(*output + f32::from_le_bytes(*bias));
                 }
             }
             core::mem::swap(&mut inputs, &mut outputs);

@@ -35,12 +35,20 @@ pub(super) fn times(value: i64, share: i64) -> i64 {
     ((i128::from(value) * i128::from(share)) >> SHARE_BITS) as i64
 }
 
-/// The exact sum of products of shares, times `2^(2 SHARE_BITS)`.
-#[inline]
+/// The sum of products of shares, times `2^(2 SHARE_BITS)`.
+///
+/// Each factor is split into signed halves. The product of the low ones, under `2⁻⁵⁸` and of either sign, is left out.
+#[inline(never)]
 pub(super) fn dot(words: &[Word], shares: &[i64]) -> i128 {
-    let products =
-        words.iter().zip(shares).map(|(word, share)| i128::from(i64::from_le_bytes(*word)) * i128::from(*share));
-    products.fold(0, i128::wrapping_add)
+    let halves = |x: i64| (i64::from((x.wrapping_add(1 << 31) >> 32) as i32), i64::from(x as i32));
+    let (mut high, mut low) = (0_i64, 0_u64);
+    for (word, share) in words.iter().zip(shares) {
+        let ((a, b), (c, d)) = (halves(i64::from_le_bytes(*word)), halves(*share));
+        let middle = (a * d).wrapping_add(b * c);
+        high = high.wrapping_add(a * c).wrapping_add(middle >> 32);
+        low += u64::from(middle as u32);
+    }
+    (i128::from(high) << 64).wrapping_add(i128::from(low) << 32)
 }
 
 /// The share `p(s) exp(-s)`, where `s` is the distance between two points' coordinates.
