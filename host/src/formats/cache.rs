@@ -3,8 +3,10 @@
 //! Each is a file named for the digest of its key, which holds the whole key, the result and a
 //! checksum. An entry that is damaged, or that another build of the program wrote, is not used.
 
+use std::collections::HashSet;
 use std::fmt::Debug;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde::Serialize;
@@ -25,6 +27,7 @@ pub struct Cache {
     folder: Option<PathBuf>,
     build: String,
     reused: AtomicUsize,
+    written: Mutex<HashSet<PathBuf>>,
 }
 
 impl Cache {
@@ -34,7 +37,7 @@ impl Cache {
         let program = std::env::current_exe().and_then(|path| path.metadata()).ok();
         let stamp = program.map(|program| (program.len(), program.modified().ok()));
         let build = format!("{VERSION} {} {stamp:?}", env!("CARGO_PKG_VERSION"));
-        Self { folder: Some(folder.join(FOLDER)), build, reused: AtomicUsize::new(0) }
+        Self { folder: Some(folder.join(FOLDER)), build, ..Self::default() }
     }
 
     /// The cache of the folder that `file` is to be written in.
@@ -62,17 +65,21 @@ impl Cache {
         let key = format!("{} {key:?}\n", self.build);
         let path = folder.join(digest(key.as_bytes()));
         if let Some(result) = files::read(&path, 1000 * MEGABYTE).ok().and_then(|entry| decode(&entry, &key)) {
-            self.reused.fetch_add(1, Ordering::Relaxed);
+            let repeated = self.written.lock().is_ok_and(|written| written.contains(&path));
+            self.reused.fetch_add((!repeated).into(), Ordering::Relaxed);
             return Ok(result);
         }
         let result = compute()?;
         let entry = encode(&result, &key)?;
         files::create_folder(folder)?;
         files::write(&path, entry)?;
+        if let Ok(mut written) = self.written.lock() {
+            written.insert(path);
+        }
         Ok(result)
     }
 
-    /// How many results have come from the disk.
+    /// How many results an earlier job has saved this one.
     pub fn reused(&self) -> usize {
         self.reused.load(Ordering::Relaxed)
     }

@@ -106,7 +106,9 @@ impl Simulations {
             outputs: self.sizes.iter().map(|&size| section.sizes[size] * 1e3).collect(),
         };
         let rows: Vec<_> = rows.iter().map(row).collect();
-        levels.push(Level::new("the measurements", Noise::Remainder(LEAST_NOISE), rows));
+        // The lower levels take the trends as exact, so the doubt about them goes into the remainder.
+        let doubt = trends.iter().map(|trend| trend.doubt).sum::<f64>() / trends.len() as f64;
+        levels.push(Level::new("the measurements", Noise::Remainder(doubt.max(LEAST_NOISE)), rows));
         let names = ["power_w", "speed_mm_s", "d4sigma_mm"];
         let dataset = Dataset {
             inputs: names.iter().zip(&ranges).map(|(name, range)| Input::within(*name, *range)).collect(),

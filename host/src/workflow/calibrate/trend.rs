@@ -19,7 +19,7 @@ const SCATTERS: [f64; 8] = [0.005, 0.01, 0.02, 0.035, 0.06, 0.1, 0.16, 0.25];
 /// A measured range narrower than this either way, in the logarithm, shows only part of the parabola.
 const LEAST_REACH: f64 = 0.5;
 /// The parabola levels off at this many times the measured range.
-const LEVELLING: f64 = 2.0;
+const LEVELLING: f64 = 1.5;
 
 /// One measured size and the solver's for it.
 pub struct Comparison {
@@ -37,6 +37,8 @@ pub struct Trend {
     axes: Vec<[f64; 2]>,
     /// Of the constant, then of each input's slope and curvature.
     coefficients: Vec<f64>,
+    /// The standard deviation of the ratio's logarithm among the rows.
+    pub doubt: f64,
 }
 
 impl Trend {
@@ -47,7 +49,7 @@ impl Trend {
             let [low, high] = span(rows.iter().map(|row| row.point[input].ln()));
             [(low + high) / 2.0, ((high - low) / 2.0).max(LEAST_REACH)]
         };
-        let mut trend = Self { axes: (0..first.point.len()).map(axis).collect(), coefficients: Vec::new() };
+        let mut trend = Self { axes: (0..first.point.len()).map(axis).collect(), ..Self::default() };
         let terms: Vec<_> = rows.iter().map(|row| trend.terms(&row.point)).collect();
         let (count, unknowns) = (rows.len() as f64, terms[0].len());
         // About their means, the other terms leave the overall ratio to the constant.
@@ -62,24 +64,20 @@ impl Trend {
         });
         let values =
             Mat::from_fn(rows.len(), 1, |row, _| weight(row) * (rows[row].measured / rows[row].simulated).ln());
-        let (gram, moments) = (design.transpose() * &design, design.transpose() * &values);
-
-        let ridge = |(width, chance): (f64, f64), scatter: f64| {
-            let penalty = (scatter / width).powi(2);
-            let factor =
-                (&gram + Mat::<f64>::identity(unknowns, unknowns) * penalty).llt(Side::Lower).expect("it is positive");
-            let solution = factor.solve(&moments);
-            let misfit = (values.squared_norm_l2() - (moments.transpose() * &solution)[(0, 0)]) / scatter.powi(2);
-            let volume: f64 = (0..unknowns).map(|term| (factor.L()[(term, term)] / penalty.sqrt()).ln()).sum();
-            (chance.ln() - misfit / 2.0 - volume - count * scatter.ln(), solution)
-        };
-        let fits: Vec<_> = WIDTHS.iter().flat_map(|&width| SCATTERS.map(|scatter| ridge(width, scatter))).collect();
-        let best = span(fits.iter().map(|fit| fit.0))[1];
-        let total: f64 = fits.iter().map(|fit| (fit.0 - best).exp()).sum();
-        let averaged =
-            |term: usize| fits.iter().map(|(evidence, own)| (evidence - best).exp() * own[(term, 0)]).sum::<f64>();
-        trend.coefficients = (0..unknowns).map(|term| prior(term) * averaged(term) / total).collect();
+        let regression =
+            Regression { gram: design.transpose() * &design, moments: design.transpose() * &values, values };
+        let fits: Vec<_> =
+            WIDTHS.iter().flat_map(|&width| SCATTERS.map(|scatter| regression.ridge(width, scatter))).collect();
+        let [_, best] = span(fits.iter().map(|fit| fit.log_evidence));
+        let total =
+            |of: &dyn Fn(&Ridge) -> f64| fits.iter().map(|fit| (fit.log_evidence - best).exp() * of(fit)).sum::<f64>();
+        let averaged = |of: &dyn Fn(&Ridge) -> f64| total(of) / total(&|_| 1.0);
+        trend.coefficients = (0..unknowns).map(|term| prior(term) * averaged(&|fit| fit.solution[(term, 0)])).collect();
         trend.coefficients[0] -= trend.coefficients.iter().zip(&means).map(|(own, mean)| own * mean).sum::<f64>();
+        trend.doubt = averaged(&|fit| fit.variance).sqrt();
+        // The model's description shows them.
+        let values = trend.axes.iter_mut().flatten().chain(&mut trend.coefficients).chain([&mut trend.doubt]);
+        values.for_each(|value| *value = (*value * 1e4).round() / 1e4);
         trend
     }
 
@@ -94,6 +92,38 @@ impl Trend {
             share / (1.0 + (share / LEVELLING).powi(4)).powf(0.25)
         };
         [1.0].into_iter().chain(point.iter().zip(&self.axes).map(place).flat_map(|x| [x, x * x])).collect()
+    }
+}
+
+/// Least squares whose coefficients each have a prior of unit variance.
+struct Regression {
+    values: Mat<f64>,
+    /// `XᵀX`.
+    gram: Mat<f64>,
+    /// `Xᵀy`.
+    moments: Mat<f64>,
+}
+
+/// The posterior at one width of the prior and one scatter.
+struct Ridge {
+    log_evidence: f64,
+    solution: Mat<f64>,
+    /// Of the fitted values, on average over the rows.
+    variance: f64,
+}
+
+impl Regression {
+    fn ridge(&self, (width, chance): (f64, f64), scatter: f64) -> Ridge {
+        let (count, unknowns, penalty) = (self.values.nrows() as f64, self.gram.nrows(), (scatter / width).powi(2));
+        let precision = &self.gram + Mat::<f64>::identity(unknowns, unknowns) * penalty;
+        let factor = precision.llt(Side::Lower).expect("the penalty makes it positive");
+        let solution = factor.solve(&self.moments);
+        let misfit = self.values.squared_norm_l2() - (self.moments.transpose() * &solution)[(0, 0)];
+        let volume: f64 = (0..unknowns).map(|term| (factor.L()[(term, term)] / penalty.sqrt()).ln()).sum();
+        // The absorptivity has taken one degree of freedom already.
+        let freedom = 1.0 + factor.solve(&self.gram).diagonal().column_vector().sum();
+        let log_evidence = chance.ln() - misfit / (2.0 * scatter * scatter) - volume - count * scatter.ln();
+        Ridge { log_evidence, solution, variance: scatter * scatter * freedom / count }
     }
 }
 
@@ -123,5 +153,7 @@ mod tests {
     fn scatter_is_not_taken_for_a_trend() {
         let fitted = trend(|index, _| [0.9, 1.1, 1.1, 0.9][index % 4]);
         assert!([400.0, 650.0, 950.0].iter().all(|&power| (fitted.at(&[power, 1.0]) - 1.0).abs() < 0.02), "{fitted:?}");
+        // Twelve rows that scatter by 10% fix their mean to 2.9%, and the rest of the trend less well.
+        assert!((0.029..0.06).contains(&fitted.doubt) && trend(|_, _| 1.0).doubt < 0.005, "{fitted:?}");
     }
 }
