@@ -82,6 +82,7 @@ fn each_machine_keeps_its_own_rules() {
         ("marlin", "M3 I S9\nM117 Item 5, printing 4 (1e+2\nM106 S0\nG1 X10 M106 S0\nM5\nG4 S2", [10.0, 1.0, 3.0]),
         ("meltio", "G108 P W900\nG1 X10 E9\nG108 W0\nG1 X0\nG4 P250", [10.0, 1.0, 2.25]),
         ("meltio", "G108 P W900 G1 X10\nG108 W0 T1 S2", [10.0, 1.0, 1.0]),
+        ("marlin", "G2 X20 I10 M3 S9", [10.0 * PI, PI, PI]),
         ("okuma.toml", "/LPWW=2000\nG1 X5\n/LPW=LPWW\nG1 X15\n/LPW=0", [10.0, 1.0, 1.5]),
         ("hybrid.toml", "M351P600(开)\nG01 X10 I2.125000e+02\nM351P601\nG04X10", [10.0, 1.0, 11.0]),
         // 10 mm at 10 mm/s and 500 mm/s² take 1.02 s. The rapid of 1 mm never reaches its speed.
@@ -147,6 +148,7 @@ fn a_bad_file_of_any_format_names_its_fault() {
         ("grbl", "G0 X0 Y0 Z1\nG1 X9 F600\n".into(), "p: no laser command was recognised"),
         ("linuxcnc", "G0 X0 Y0 Z1\nM3 S400\nG1 X9 F600\n".into(), "p: no laser command was recognised"),
         ("meltio", "G108 P W1,500\n".into(), "p:1: `G108 P W1,500`: numbers in G-code need a decimal point"),
+        ("meltio", "G108 P W9 G4 P10\n".into(), "p:1: the line has two P words"),
         ("lsr", String::new(), "p: no laser command was recognised"),
         ("lsr", format!("{row} 1"), "p:1: 14 columns may be *LSR2"),
         ("lsr", format!("{row}\n{row}"), "p:2: this track starts at 0 s, before the last one ends at 3 s"),

@@ -81,3 +81,15 @@ fn a_long_exact_table_reads_back_to_the_same_bits() {
     let table = parse(String::from_utf8(writer.finish().unwrap()).unwrap().replace('\n', "\r\n"), &POINTS).unwrap();
     assert!(table.rows == rows && table.lines.into_iter().eq(2..=20_000));
 }
+
+#[test]
+fn quick_printing_agrees_with_the_standard_library() {
+    let powers = (-4..9).flat_map(|power| [1.0, 1.0 + 1e-15, 9.999_999_999_99, 2.5].map(|by| by * 10_f64.powi(power)));
+    let values: Vec<f64> = powers.chain((0..50_000).map(|step| -1.1e-4 * 1.000_59_f64.powi(step))).collect();
+    let mut writer = Writer::new(Vec::new(), Path::new("t.csv"), ["x"]);
+    values.iter().for_each(|value| writer.row(&[*value]).unwrap());
+    let text = String::from_utf8(writer.finish().unwrap()).unwrap();
+    for (line, value) in text.lines().skip(1).zip(values) {
+        assert_eq!(line, round_to_digits(value, 10).to_string());
+    }
+}

@@ -55,7 +55,9 @@ impl<W: Write> Writer<W> {
             if index > 0 {
                 self.pending.push(b',');
             }
-            if !value.is_nan() {
+            if !self.exact && (1e-4..1e9).contains(&value.abs()) {
+                push_rounded(value, &mut self.pending);
+            } else if !value.is_nan() {
                 // Adding 0 turns -0 into 0.
                 let text = digits.format(if self.exact { value } else { round_to_digits(value, DIGITS) } + 0.0);
                 self.pending.extend_from_slice(text.strip_suffix(".0").unwrap_or(text).as_bytes());
@@ -77,17 +79,51 @@ impl<W: Write> Writer<W> {
     }
 }
 
-/// The nearest number that prints in `digits` significant digits, or at most one more.
-pub fn round_to_digits(value: f64, digits: i32) -> f64 {
-    const POWERS: [f64; 23] = [
-        1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19,
-        1e20, 1e21, 1e22,
-    ];
+const POWERS_OF_TEN: [f64; 23] = [
+    1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20,
+    1e21, 1e22,
+];
+
+/// The decimal places that give `value` so many significant digits, or one more.
+fn decimals(value: f64, digits: i32) -> i32 {
     // 1233 / 4096 is log10(2).
     let binary_exponent = (value.to_bits() >> 52 & 0x7ff) as i32 - 1023;
-    let decimals = digits - 1 - ((binary_exponent * 1233) >> 12);
-    match usize::try_from(decimals).ok().and_then(|decimals| POWERS.get(decimals)) {
+    digits - 1 - ((binary_exponent * 1233) >> 12)
+}
+
+/// The nearest number that prints in `digits` significant digits, or at most one more.
+pub fn round_to_digits(value: f64, digits: i32) -> f64 {
+    match usize::try_from(decimals(value, digits)).ok().and_then(|decimals| POWERS_OF_TEN.get(decimals)) {
         Some(scale) => (value * scale).round() / scale,
         None => value,
     }
+}
+
+/// Prints a number of size 10⁻⁴ to 10⁹, rounded to [`DIGITS`]. Its digits are those of one integer,
+/// which is several times quicker than a search for the shortest.
+fn push_rounded(value: f64, out: &mut Vec<u8>) {
+    let places = decimals(value, DIGITS) as usize;
+    let scaled = (value.abs() * POWERS_OF_TEN[places] + 0.5) as i64 as u64;
+    let halves = [scaled / 100_000_000, scaled % 100_000_000].map(eight_digits);
+    let digits = u128::from(halves[0]) | u128::from(halves[1]) << 64;
+    let (point, zeros) = (16 - places, [digits.trailing_zeros(), digits.leading_zeros()].map(|bits| bits as usize / 8));
+    let text = (digits | u128::from_le_bytes([b'0'; 16])).to_le_bytes();
+    if value < 0.0 {
+        out.push(b'-');
+    }
+    out.extend_from_slice(&text[zeros[0].min(point - 1)..point]);
+    if zeros[1] < places {
+        out.push(b'.');
+        out.extend_from_slice(&text[point..16 - zeros[1]]);
+    }
+}
+
+/// The digits of a number below 10⁸, one in each byte, the first in the lowest. Each step halves
+/// every group at once: 10486 / 2²⁰ divides by 100, and 103 / 2¹⁰ by 10.
+fn eight_digits(number: u64) -> u64 {
+    let fours = (number / 10_000) | (number % 10_000) << 32;
+    let hundreds = (fours * 10_486) >> 20 & 0x0000_007f_0000_007f;
+    let twos = hundreds | (fours - 100 * hundreds) << 16;
+    let tens = (twos * 103) >> 10 & 0x000f_000f_000f_000f;
+    tens | (twos - 10 * tens) << 8
 }

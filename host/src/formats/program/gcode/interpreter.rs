@@ -102,6 +102,11 @@ impl<'a> Interpreter<'a> {
         let mut block = Block { power_word, ..Block::default() };
         match (dwell.transpose()?, motion) {
             (Some(_), Some(_)) => return Err(Error::input("a dwell and a move need a line each")),
+            (Some(Action::Dwell(_, letter, _)), None)
+                if self.tokens.iter().filter(|token| token.kind == Kind::Word(letter)).count() > 1 =>
+            {
+                return Err(two_words(letter));
+            }
             (Some(dwell), None) => (block.action, block.power) = (dwell, self.laser.at_rest()),
             (None, Some(motion)) => {
                 block.action = Action::Move(motion);
@@ -136,7 +141,7 @@ impl<'a> Interpreter<'a> {
                 _ => return Err(unknown(content, &content[token.span.start..])),
             };
             if words.slot(letter).replace(value).is_some() {
-                return Err(Error::input(format!("the line has two {} words", char::from(letter))));
+                return Err(two_words(letter));
             }
         }
         Ok((requests, words))
@@ -270,6 +275,10 @@ fn take_dwell(dialect: &Dialect, tokens: &mut [Token]) -> Option<Result<Action>>
         [] => Error::input("the machine's profile needs `dwell` to give the unit of G4"),
         _ => Error::input(format!("on this machine G4 needs {}, of 0 or more", letters.join(" or "))),
     }))
+}
+
+fn two_words(letter: u8) -> Error {
+    Error::input(format!("the line has two {} words", char::from(letter)))
 }
 
 fn unknown(line: &[u8], part: &[u8]) -> Error {

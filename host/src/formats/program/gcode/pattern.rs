@@ -14,6 +14,8 @@ enum Argument {
     Captured,
     /// None was given, so any will do.
     Any,
+    /// None was given to a letter of arcs, so it must have none: the I of `M3 I` is no centre.
+    Bare,
     Number(f64),
     /// In upper case without spaces.
     Text(Vec<u8>),
@@ -64,6 +66,7 @@ impl Pattern {
                 (Kind::Comment, Some(before), _) => Argument::CapturedAfter(squeezed(before.as_bytes()).collect()),
                 (_, Some(""), _) => Argument::Captured,
                 _ if written.contains(PLACEHOLDER) => return None,
+                (Kind::Word(b'I'..=b'K' | b'R'), ..) if written.is_empty() => Argument::Bare,
                 _ if written.is_empty() => Argument::Any,
                 (_, _, Some(value)) => Argument::Number(value),
                 _ => Argument::Text(squeezed(written.as_bytes()).collect()),
@@ -118,7 +121,8 @@ impl Pattern {
         if self.takes_rest {
             let start = self.start(line, tokens)?;
             // On a line that the laser obeys, another command or a garbled number must not go unseen.
-            let is_parameter = |token: &&mut Token| matches!(token.kind, Kind::Word(letter) if !b"GM".contains(&letter));
+            let is_parameter =
+                |token: &&mut Token| matches!(token.kind, Kind::Word(letter) if !b"GM".contains(&letter));
             tokens[start + 1..].iter_mut().take_while(is_parameter).for_each(|token| token.used = true);
         }
         Some(captured)
@@ -145,6 +149,7 @@ impl Part {
         let Range { start, end } = token.argument;
         match &self.argument {
             Argument::Any => Some(None),
+            Argument::Bare => (start == end).then_some(None),
             Argument::Number(number) => (token.value == Some(*number)).then_some(None),
             Argument::Text(text) => squeezed(&line[start..end]).eq(text.iter().copied()).then_some(None),
             Argument::Captured => Some(Some(Capture { span: start..end, value: token.value? })),
