@@ -1,5 +1,10 @@
 //! Jobs and tables through the real binary.
 
+use meltmap::formats::job::Job;
+use meltmap::progress::Silent;
+use meltmap::thermal::transient::Options;
+use meltmap::workflow::part::Simulation;
+
 use crate::workspace::{Workspace, column};
 
 #[test]
@@ -62,4 +67,16 @@ fn a_fault_in_a_program_names_its_own_line() {
     }
     workspace.write("job.toml", job.replace("watts_per_unit = 1", ""));
     workspace.fail(simulate, 2, &["`watts_per_unit` is missing", "grbl does not fix"]);
+}
+
+#[test]
+fn the_beam_adds_its_heat_in_a_dwell_and_a_move_of_no_length_adds_none() {
+    let wall = include_str!("../../host/jobs/wall.toml").split_once("program = ").unwrap().0;
+    let program = "G0 X9 Y0 Z0.3\nM3 S400\nG1 X9 F480\nG1 X11\nG4 P0.3\nG1 X11\nM5\n";
+    let job = Job::parse(&format!("{wall}program = {program:?}"), "job.toml".as_ref()).unwrap();
+    let (path, bead) = (job.program(None).unwrap().toolpath, job.toolpath().unwrap().bead);
+    let simulation = Simulation::new(&job.setup, &path, bead, Options::default(), &Silent).unwrap();
+    let energy = simulation.energy;
+    assert!(((energy.stored + energy.lost) / (0.35 * 400.0 * (0.25 + 0.3)) - 1.0).abs() < 1e-3, "{energy:?}");
+    assert!(simulation.readings.iter().all(|reading| reading.fusion_depth > 0.0));
 }

@@ -1,9 +1,6 @@
 //! Input that is too large, and output that has nowhere to go.
 
-use std::io::Write;
 use std::process::{Command, Stdio};
-
-use meltmap::formats::files::Draft;
 
 use crate::workspace::Workspace;
 
@@ -71,12 +68,16 @@ fn a_closed_pipe_is_quiet_and_a_full_disk_is_an_error() {
 }
 
 #[test]
-fn a_draft_that_is_never_cleaned_up_leaves_nothing() {
+fn a_write_that_fails_or_is_killed_leaves_the_old_file_and_nothing_else() {
     let workspace = Workspace::new();
-    workspace.write("planned.nc", "old");
-    let mut draft = Draft::new(&workspace.path("planned.nc")).unwrap();
-    draft.write_all(&[b'G'; 1 << 20]).unwrap();
-    // As when Ctrl-C ends the process, which runs no destructor.
-    std::mem::forget(draft);
-    assert_eq!((workspace.path("").read_dir().unwrap().count(), workspace.read("planned.nc")), (1, "old".into()));
+    let rows: String = (0..60).map(|x| format!("{x},{}\n", (f64::from(x) / 9.0).sin())).collect();
+    workspace.write("rows.csv", format!("x,y\n{rows}"));
+    workspace.write("model.bin", "old");
+    // Past this size of file the system kills the process, as abruptly as Ctrl-C, or refuses as a full disk does.
+    let train = "ulimit -c 0; ulimit -f 1; exec meltmap train --level rows.csv --inputs x --outputs y --out model.bin";
+    for (trap, status) in [("", None), ("trap '' XFSZ;", Some(1))] {
+        let outcome = workspace.shell(&format!("{trap} {train}"));
+        assert_eq!(outcome.status, status, "{}", outcome.stderr);
+        assert_eq!((workspace.path("").read_dir().unwrap().count(), workspace.read("model.bin")), (2, "old".into()));
+    }
 }

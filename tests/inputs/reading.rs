@@ -40,6 +40,16 @@ fn a_wrong_row_count_is_reported_and_no_row_is_dropped() {
 }
 
 #[test]
+fn a_profile_with_rapids_and_acceleration_gives_the_machines_time_too() {
+    let workspace = Workspace::new();
+    workspace.write("cell.toml", "like = 'grbl'\nrapid_speed_mm_min = 6000\nacceleration_mm_s2 = 500");
+    workspace.write("p.nc", "G0 X100 Y0 Z0\nM3 S100\nG1 X90 F600\nM5\n");
+    let json = workspace.succeed("inspect p.nc --machine cell.toml --json");
+    // Each move takes its length over its speed, and its speed over the acceleration.
+    assert!(json.contains("\"total_s\": 1.0,") && json.contains("\"machine_s\": 2.22,"), "{json}");
+}
+
+#[test]
 fn machines_that_read_a_file_differently_are_named() {
     let workspace = Workspace::new();
     workspace.write("p.nc", "G0 X0 Y0 Z1\nG4 P500\nM3 S100\nG1 X8 F480\nM5\n");

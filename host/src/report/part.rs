@@ -25,7 +25,7 @@ pub fn sections(target: &PartTarget, planned: &[Sample], original: &[Sample]) ->
     let [x, y] = [0, 1].map(|axis| span(planned.iter().map(|sample| sample.position[axis])));
     let [x, y] = [x, y].map(|[least, most]| most - least);
     let wall = (x.min(y) < 1e-5).then_some(usize::from(y > x));
-    [part.along_path(), part.overview(wall)].into_iter().chain(wall.is_none().then(|| part.from_above())).collect()
+    [part.along_path(), part.overview(wall)].into_iter().chain(wall.is_none().then(|| part.plan_view())).collect()
 }
 
 struct Part<'a> {
@@ -134,7 +134,7 @@ impl<'a> Part<'a> {
         Section { title: "The path", text: text + &self.selection(rows.len()), slider: None, charts }
     }
 
-    fn from_above(&self) -> Section {
+    fn plan_view(&self) -> Section {
         let frames = self.worst_layers(MOST_FRAMES);
         let worst =
             (0..frames.len()).max_by(|&a, &b| self.largest_error(frames[a]).total_cmp(&self.largest_error(frames[b])));

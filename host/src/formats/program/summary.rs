@@ -6,14 +6,14 @@ use std::path::Path;
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::Machine;
 use super::path::PathBuilder;
 use super::text::fixed;
-use super::{Machine, Program, Reading};
 use crate::formats::table::round_to_digits;
 use crate::process::Move;
 use crate::{Error, Result};
 
-/// A summary takes no memory for its moves, so this only bounds its time.
+/// Unless the machine takes time over rapids or accelerates, no move is kept, so this only bounds the time.
 const MOST_MOVES: usize = 40_000_000;
 
 /// What a program holds. Times are at programmed feed, with rapids taking none.
@@ -98,7 +98,9 @@ impl Summary {
         let mut summary =
             Self { machine: machine.name.clone(), watts_per_unit, extent_mm: [empty; 3], ..Self::default() };
         let (mut power, mut speed, mut was_on) = (empty, empty, false);
+        let (dynamics, mut kept) = (machine.dynamics(), Vec::new());
         let mut add = |step: Move, _| {
+            kept.extend((!dynamics.is_ideal()).then_some(step));
             summary.total_s += step.duration;
             summary.layers = step.layer;
             summary.tracks += usize::from(!std::mem::replace(&mut was_on, step.beam_on()) && step.beam_on());
@@ -114,21 +116,19 @@ impl Summary {
                 }
             }
         };
-        let mut builder = PathBuilder::new(watts_per_unit.unwrap_or(1.0), 0.0, MOST_MOVES, &mut add);
+        let most_moves = if dynamics.is_ideal() { MOST_MOVES } else { super::MOST_MOVES };
+        let mut builder = PathBuilder::new(watts_per_unit.unwrap_or(1.0), 0.0, most_moves, &mut add);
         machine.read(bytes, 1, &mut builder).map_err(|error| error.in_file(path))?;
         let notes = builder.notes;
 
         let tidy = |value: f64| round_to_digits(value, 10) + 0.0;
-        let timed = (!machine.dynamics().is_ideal()).then(|| {
-            let reading =
-                Reading { machine, watts_per_unit: watts_per_unit.unwrap_or(1.0), z_offset: 0.0, first_line: 1 };
-            Program::new(bytes.to_vec(), path, reading).map(|program| tidy(program.toolpath.duration()))
-        });
+        let mut machine_s = 0.0;
+        dynamics.apply(&kept, &vec![false; kept.len()], |step| machine_s += step.duration);
         Ok(Self {
             beam_on_mm: tidy(summary.beam_on_mm),
             beam_on_s: tidy(summary.beam_on_s),
             total_s: tidy(summary.total_s),
-            machine_s: timed.transpose()?,
+            machine_s: (!dynamics.is_ideal()).then(|| tidy(machine_s)),
             min_power_w: tidy(power[0]),
             max_power_w: tidy(power[1]),
             speed_mm_s: speed[0].is_finite().then(|| speed.map(tidy)),
