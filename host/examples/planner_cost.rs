@@ -31,7 +31,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
         for (name, response) in [("forward map", &learnt), ("fixed gain", &fixed)] {
             let began = Instant::now();
-            let planned = Planning::new(&job, &part()?, &forward.coupon, response)?.plan(&program, part()?, &Silent)?;
+            let planned = Planning::new(&job, &part()?, &forward.coupon, response)?.plan(&program, &Silent)?;
             let (planning, began) = (began.elapsed(), Instant::now());
             Simulation::new(&job.setup, &planned.program.toolpath, bead, needs(&target), &Silent)?;
             let (cost, score) = (planning.div_duration_f64(began.elapsed()), planned.verdict.score);

@@ -44,7 +44,7 @@ fn no_written_power_breaks_a_limit() {
         let original = job.program(None).unwrap();
         let part = Part::new(&job.setup, &original.toolpath, job.toolpath().unwrap().bead).unwrap();
         let planning = Planning::new(&job, &part, &Coupon::new(&part, &job.part_target().unwrap()), &response).unwrap();
-        let planned = planning.plan(&original, part, &Silent).unwrap();
+        let planned = planning.plan(&original, &Silent).unwrap();
         assert!(planned.verdict.boost.unwrap() <= 1.5, "seed {seed}: {:?}", planned.verdict);
 
         let length = |line: &[Move]| line.iter().map(|step| step.length).sum::<f64>();

@@ -100,3 +100,15 @@ fn what_cannot_be_planned_is_said_so() {
     workspace.write("job.toml", small(&[("absorptivity = 0.35", "absorptivity = 0.4")], ""));
     workspace.fail("plan job.toml --model out/model.bin --out out", 2, &["model.bin", "trained on another"]);
 }
+
+/// GRBL's M4 dims the beam as the axes slow, and the beam stays on through the steps in Z.
+#[test]
+fn a_machine_that_accelerates_is_planned_as_it_moves() {
+    let workspace = Workspace::new();
+    let profile = include_str!("../../host/machines/grbl.toml");
+    workspace.write("slow.toml", format!("acceleration_mm_s2 = 100\n{profile}"));
+    let continuous = [("\"grbl\"", "'slow.toml'"), ("M5\nG0 Z", "G1 Z"), ("M3", "M4")];
+    workspace.write("job.toml", small(&continuous, ""));
+    workspace.succeed("run job.toml --out out");
+    assert!(summary(&workspace)["verified"]["max_error_mm"].as_f64().unwrap() < 0.03);
+}

@@ -88,3 +88,14 @@ fn options_of_the_other_kind_of_job_and_absurd_sizes_are_refused() {
     workspace.write("job.toml", edited(&wall(1, 8.0, ""), &[("[28, 7.2, 3]", "[9000, 9000, 3]")]));
     workspace.fail(SIMULATE, 2, &["the limit is"]);
 }
+
+#[test]
+fn the_next_layer_is_not_born_over_what_the_beam_has_yet_to_melt() {
+    let first = "G0 X4 Y0 Z0.3\nM3 S600\nG1 X9 F480\n";
+    let [alone, built_on] = ["M5\n", "G1 Z0.6\nG1 X4\nM5\n"].map(|rest| {
+        let rows = with_job(&job_with(&format!("{first}{rest}"))).succeed(SIMULATE);
+        let [places, depths] = ["x_mm", "fusion_depth_mm"].map(|name| column(&rows, name));
+        depths[places.iter().position(|&x| x > 8.0).unwrap()]
+    });
+    assert!((0.9 * alone..=alone).contains(&built_on), "{built_on} and {alone}");
+}

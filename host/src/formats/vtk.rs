@@ -9,8 +9,9 @@ use rustc_hash::FxHashMap;
 use super::files;
 use crate::Result;
 
-/// VTK's code for a box whose edges lie along the axes.
-const VOXEL: u8 = 11;
+/// VTK's code for the cell, and its corners in order, with a bit for the high end of each axis.
+const HEXAHEDRON: u8 = 12;
+const CORNERS: [usize; 8] = [0, 1, 3, 2, 4, 5, 7, 6];
 
 /// A folder of fields over time.
 pub struct Series {
@@ -48,7 +49,7 @@ fn file_name(index: usize) -> String {
 fn unstructured_grid(boxes: &[[[f64; 3]; 2]], values: &[(&str, Vec<f32>)]) -> String {
     let (mut indices, mut points, mut corners) = (FxHashMap::default(), Vec::new(), Vec::new());
     for ends in boxes {
-        for corner in 0..8 {
+        for corner in CORNERS {
             let point = [0, 1, 2].map(|axis| (1e3 * ends[corner >> axis & 1][axis]) as f32);
             let next = indices.len() as u32;
             let index = *indices.entry(point.map(f32::to_bits)).or_insert(next);
@@ -63,7 +64,7 @@ fn unstructured_grid(boxes: &[[[f64; 3]; 2]], values: &[(&str, Vec<f32>)]) -> St
     piece += "</Points>\n<Cells>\n";
     piece += &array("connectivity", "UInt32", 1, corners);
     piece += &array("offsets", "UInt32", 1, offsets.collect());
-    piece += &array("types", "UInt8", 1, vec![VOXEL; boxes.len()]);
+    piece += &array("types", "UInt8", 1, vec![HEXAHEDRON; boxes.len()]);
     let _ = writeln!(piece, "</Cells>\n<CellData Scalars=\"{}\">", values.first().map_or("", |field| field.0));
     for (name, field) in values {
         piece += &array(name, "Float32", 1, field.iter().flat_map(|value| value.to_le_bytes()).collect());

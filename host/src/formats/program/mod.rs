@@ -55,8 +55,8 @@ pub struct Program {
     /// What the user should be told, each with its file and line.
     pub warnings: Vec<String>,
     reading: Reading,
-    /// The moves at programmed feed, if the machine's differ.
-    programmed: Option<Vec<Move>>,
+    /// The moves at programmed feed, if the machine's differ, and whether each one's power follows its speed.
+    programmed: Option<(Vec<Move>, Vec<bool>)>,
     notes: Notes,
 }
 
@@ -82,7 +82,7 @@ impl Program {
                 return Err(Error::input(format!("with acceleration it is beyond the limit of {MOST_MOVES} moves"))
                     .in_file(path));
             }
-            programmed = Some(std::mem::replace(&mut moves, timed));
+            programmed = Some((std::mem::replace(&mut moves, timed), scaled));
         }
         Ok(Self {
             path: path.into(),
@@ -93,6 +93,16 @@ impl Program {
             programmed,
             notes,
         })
+    }
+
+    /// The toolpath, move for move, if the program commanded `watts` throughout.
+    pub fn at_power(&self, watts: f64) -> Toolpath {
+        let even = |step: &Move| Move { power: if step.beam_on() { [watts; 2] } else { [0.0; 2] }, ..*step };
+        let moves: Vec<Move> = self.programmed().iter().map(even).collect();
+        let Some((_, scaled)) = &self.programmed else { return Toolpath { moves } };
+        let mut timed = Vec::with_capacity(self.toolpath.moves.len());
+        self.reading.machine.dynamics().apply(&moves, scaled, |step| timed.push(step));
+        Toolpath { moves: timed }
     }
 
     /// The program with `changes`. It has been read back, and has this one's path, feeds, beam-on
@@ -141,7 +151,7 @@ impl Program {
     }
 
     fn programmed(&self) -> &[Move] {
-        self.programmed.as_ref().unwrap_or(&self.toolpath.moves)
+        self.programmed.as_ref().map_or(&self.toolpath.moves, |(moves, _)| moves)
     }
 }
 

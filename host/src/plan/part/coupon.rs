@@ -84,12 +84,12 @@ impl Coupon {
 
     /// How the size along a pass answers to the power at one place, from a pass with a pulse and one without.
     pub fn kernel(&self, conditions: Conditions) -> Result<Kernel> {
-        let ([power, speed, _], part) = (conditions, self.part(conditions)?);
+        let ([_, speed, _], part) = (conditions, self.part(conditions)?);
         let spacing = self.length / part.sites.len() as f64;
         let pulsed = part.sites.len() / 3;
         let [on, off] = [pulsed, pulsed + 1].map(|edge| edge as f64 * spacing / speed);
         let plain = self.simulate(&part, conditions, &[])?;
-        let raised = self.simulate(&part, conditions, &[[on, 1.2 * power], [off, power]])?;
+        let raised = self.simulate(&part, conditions, &[[on, 1.2], [off, 1.0]])?;
         let gains =
             plain.iter().zip(&raised).map(|(plain, raised)| size(raised, self.measure) - size(plain, self.measure));
         // The pass's own end deepens the last sixth.

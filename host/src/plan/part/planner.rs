@@ -83,7 +83,7 @@ struct Planner<'a> {
     powers: Vec<f64>,
     /// For each block, its power over the forward map's. It stands for what the coupon lacks.
     scales: Vec<f64>,
-    /// For each block so far, when its power arrives and what that is.
+    /// For each block so far, when its power arrives, and that power over the part's own.
     light: Vec<[f64; 2]>,
     readings: Vec<Reading>,
     /// Sites simulated so far, with repeats.
@@ -266,7 +266,7 @@ impl<'a> Planner<'a> {
             time += delay(&self.problem.limits, (power - self.powers[block - 1]).abs());
             time = time.min(self.problem.part.route.track_times(tracks[0])[1]).max(self.light[block - 1][0]);
         }
-        self.light.push([time, power]);
+        self.light.push([time, power / self.problem.commanded]);
     }
 
     fn error(&self, sites: Range<usize>) -> [f64; 2] {

@@ -8,8 +8,10 @@ use crate::thermal::transient::{Part, Reading};
 /// A part, its target, the machine's limits and the models to plan with.
 #[derive(Clone)]
 pub struct Problem<'a> {
-    /// With the program's own powers, which only size the cells.
+    /// Of a program that commands one power throughout. A machine may dim that as it slows.
     pub part: &'a Part,
+    /// That power, W.
+    pub commanded: f64,
     /// What must hold.
     pub target: PartTarget,
     /// For each site, whether the tolerance applies.

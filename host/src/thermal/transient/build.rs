@@ -63,8 +63,8 @@ impl<'a> Build<'a> {
         first..self.next
     }
 
-    /// Takes one step, which ends at `until` or sooner. `powers` are `[time, watts]` steps in order;
-    /// from the first on, they replace the toolpath's own wherever the beam is on.
+    /// Takes one step, which ends at `until` or sooner. `powers` are `[time, factor]` steps in order;
+    /// from the first on, they multiply the toolpath's own.
     pub fn step(&mut self, until: f64, powers: &[[f64; 2]], readings: &mut [Reading]) -> Result<()> {
         self.look_ahead(readings);
         self.run.step(until, powers)?;

@@ -168,8 +168,8 @@ impl Route {
         (length > SAME_PLACE).then(|| [(to[0] - from[0]) / length, (to[1] - from[1]) / length])
     }
 
-    /// What the beam does from `time` on, for ever. `powers` are `[time, watts]` steps in order; from
-    /// the first on, they replace the moves' own wherever the beam is on.
+    /// What the beam does from `time` on, for ever. `powers` are `[time, factor]` steps in order; from
+    /// the first on, they multiply the moves' own.
     pub(super) fn stretches<'a>(&'a self, mut time: f64, powers: &'a [[f64; 2]]) -> impl Iterator<Item = Stretch> + 'a {
         std::iter::from_fn(move || {
             let index = self.move_at(time);
@@ -191,9 +191,20 @@ impl Route {
             time = self.times[index + 1].min(powers.get(next).map_or(f64::INFINITY, |power| power[0]));
             let [from, to] =
                 [start, time].map(|time| (time - self.times[index]) / (self.times[index + 1] - self.times[index]));
-            let planned = track.and(next.checked_sub(1)).map(|last| [powers[last][1]; 2]);
-            let power = planned.unwrap_or([step.power_at(from), step.power_at(to)]);
+            let factor = next.checked_sub(1).map_or(1.0, |last| powers[last][1]);
+            let power = [from, to].map(|fraction| factor * step.power_at(fraction));
             Some(Stretch { time: [start, time], from: step.point(from), to: step.point(to), power, track })
+        })
+    }
+
+    /// The distance, from `start` to at most `end`, up to which a track climbs by less than `rise`.
+    pub(super) fn before_rise(&self, track: usize, [start, end]: [f64; 2], rise: f64) -> f64 {
+        let (first, fraction) = self.locate(track, start);
+        let ceiling = self.moves[first].point(fraction)[2] + rise;
+        let mut ahead = (first..self.track(track).end).take_while(|&index| self.distances[index] < end);
+        ahead.find(|&index| self.moves[index].to[2] > ceiling).map_or(end, |index| {
+            let Move { from, to, .. } = self.moves[index];
+            self.progress(index, (ceiling - from[2]) / (to[2] - from[2]))[1].clamp(start, end)
         })
     }
 

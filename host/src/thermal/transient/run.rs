@@ -102,7 +102,10 @@ impl<'a> Run<'a> {
         let pieces = match (first.track, self.bead) {
             (Some(track), Some(bead)) => {
                 let [from, to] = self.route.track_distances(track);
-                let front = (self.route.distance_at(start + duration / 2.0) + self.lead).min(to);
+                let beam = self.route.distance_at(start + duration / 2.0);
+                // A bead on the next layer would bury what the beam has yet to reach.
+                let front = self.route.before_rise(track, [beam, (beam + self.lead).min(to)], bead.height / 2.0);
+                let front = front.max(self.born);
                 let back = std::mem::replace(&mut self.born, front).max(from);
                 if back < front { self.route.pieces(track, [back, front], bead) } else { Vec::new() }
             }

@@ -14,10 +14,15 @@ const FEED_ROUNDS: usize = 4;
 /// The longest dwell that is tried for advice, s.
 const LONGEST_ADVISED_DWELL: f64 = 300.0;
 
-/// A job's program as a part. It is refused if the tolerance would apply nowhere.
+/// The power that a part is set up with before it is planned, W. It only sizes the cells.
+fn commanded(job: &Job) -> Result<f64> {
+    job.space().map(|space| (2.0 * space.power[0] + space.power[1]) / 3.0)
+}
+
+/// A job's program as a part at one power. It is refused if the tolerance would apply nowhere.
 pub(super) fn checked_part(job: &Job, program: &Program) -> Result<Part> {
-    let part =
-        Part::new(&job.setup, &program.toolpath, job.toolpath()?.bead).map_err(|error| error.in_file(&program.path))?;
+    let part = Part::new(&job.setup, &program.at_power(commanded(job)?), job.toolpath()?.bead)
+        .map_err(|error| error.in_file(&program.path))?;
     if !settled(&part, job.part_target()?.settle).contains(&true) {
         return Err(job.error(
             "target",
@@ -60,12 +65,12 @@ impl<'a> Planning<'a> {
         Ok(Self { job, response, kernel: coupon.kernel([power, speed, warm])? })
     }
 
-    /// Plans `original`, whose part is given, writes it, reads it back and simulates that.
-    pub fn plan(&self, original: &Program, mut part: Part, progress: &dyn Progress) -> Result<Planned> {
+    /// Plans a program, writes it, reads it back and simulates that.
+    pub fn plan(&self, original: &Program, progress: &dyn Progress) -> Result<Planned> {
         let (job, space) = (self.job, self.job.space()?);
         let unchanged = Changes { steps: &[], feed_factors: &[], dwells: &[], power: space.power, limits: job.limits };
-        let (mut refed, mut feeds, mut passes) = (None, Vec::<(u32, f64)>::new(), 0.0);
-        let mut rounds = 0..FEED_ROUNDS;
+        let (mut part, mut refed, mut feeds) = (checked_part(job, original)?, None, Vec::<(u32, f64)>::new());
+        let (mut passes, mut rounds) = (0.0, 0..FEED_ROUNDS);
         let planned = loop {
             let problem = self.problem(original, &part)?;
             let planned = search(&problem, "planning", progress)?;
@@ -86,8 +91,8 @@ impl<'a> Planning<'a> {
             let moves = &original.toolpath.moves;
             let by_track: Vec<f64> =
                 original.toolpath.tracks().into_iter().map(|track| of_layer(moves[track.start].layer)).collect();
-            part =
-                checked_part(job, refed.insert(original.rewrite(&Changes { feed_factors: &by_track, ..unchanged })?))?;
+            let program = refed.insert(original.rewrite(&Changes { feed_factors: &by_track, ..unchanged })?);
+            part = checked_part(job, program)?;
         };
         let changes = Changes { steps: &planned.steps, dwells: &planned.dwells, ..unchanged };
         let program = refed.as_ref().unwrap_or(original).rewrite(&changes)?;
@@ -111,7 +116,8 @@ impl<'a> Planning<'a> {
         let Job { limits, resolution, .. } = *self.job;
         let (target, grid) = (self.job.part_target()?, program.power_grid(self.job.space()?.power, &limits)?);
         let (settled, response, kernel) = (settled(part, target.settle), self.response, &self.kernel);
-        Ok(Problem { part, target, settled, power: grid.range, step: grid.step, limits, resolution, response, kernel })
+        let (commanded, power, step) = (commanded(self.job)?, grid.range, grid.step);
+        Ok(Problem { part, commanded, target, settled, power, step, limits, resolution, response, kernel })
     }
 
     /// Plans again with long dwells allowed, and says whether they would do.

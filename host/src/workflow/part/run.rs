@@ -49,7 +49,7 @@ pub fn run(job: &Job, model_file: Option<&Path>, out: &Path, progress: &dyn Prog
     let model = map.map_or_else(|| forward.train(&track::Forward::options(job), &folder.cache(), progress), Ok)?;
 
     let response = forward.response(&model);
-    let planned = Planning::new(job, &part, &forward.coupon, &response)?.plan(&original, part, progress)?;
+    let planned = Planning::new(job, &part, &forward.coupon, &response)?.plan(&original, progress)?;
     let comparisons = compare(job, &original.toolpath, &planned, progress)?;
     let latency = job.limits.latency;
     let light =
