@@ -33,7 +33,15 @@ PERIOD = LENGTH / SPEED + DWELL
 
 # The edges of the melting range are ramps, without which the iteration cycles.
 RAMPS = [SOLIDUS - 15, SOLIDUS + 15, LIQUIDUS - 15, LIQUIDUS + 15]
-KELVIN = np.unique(np.r_[np.arange(300, 1701, 50), np.linspace(*RAMPS[:2], 5), np.linspace(*RAMPS[2:], 5), 0, 9000])
+KELVIN = np.unique(
+    np.r_[
+        np.arange(300, 1701, 50),
+        np.linspace(*RAMPS[:2], 5),
+        np.linspace(*RAMPS[2:], 5),
+        0,
+        9000,
+    ]
+)
 CONDUCTIVITY = np.interp(KELVIN, [300, 1700], [0.012, 0.032])
 MELTING = np.interp(KELVIN, RAMPS, [0, 1, 1, 0]) * LATENT / (LIQUIDUS - SOLIDUS)
 SPECIFIC_HEAT, UNIT_HEAT = np.interp(KELVIN, [300, 1700], [450, 700]) + MELTING, 450.0
@@ -43,7 +51,9 @@ JOINTS = COLUMN * np.arange(1, round(LENGTH / COLUMN))
 OUTSIDE = np.array([0, 0.2, 0.45, 0.8, 1.3, 2])
 X = np.sort(np.r_[-OUTSIDE, JOINTS, JOINTS + SLIVER, LENGTH + OUTSIDE])
 Y = np.array([0, 0.2, 0.4, 0.6, 0.75, 0.87, 1.04, 1.25, 1.65, 2.25])
-BEADS = [HEIGHT * layer + np.array([SLIVER, 0.1, 0.2, HEIGHT]) for layer in range(LAYERS)]
+BEADS = [
+    HEIGHT * layer + np.array([SLIVER, 0.1, 0.2, HEIGHT]) for layer in range(LAYERS)
+]
 Z = np.r_[-1.8, -1.3, -0.9, -0.6, -0.42, -0.28, -0.17, -0.08, 0, np.concatenate(BEADS)]
 NODE = 1 + np.arange(X.size * Y.size * Z.size).reshape(X.size, Y.size, Z.size)
 GROUND = int(np.searchsorted(Z, 0))
@@ -73,7 +83,9 @@ def hat_shares(nodes: Array, centre: float) -> Array:
     """For each element, the beam's Gaussian integrated against the hat functions of its two ends."""
     u = (nodes - centre) / SIGMA
     mass = np.diff(erf(u / math.sqrt(2))) / 2
-    far = (-np.diff(np.exp(-(u**2) / 2)) / math.sqrt(2 * math.pi) - u[:-1] * mass) / np.diff(u)
+    far = (
+        -np.diff(np.exp(-(u**2) / 2)) / math.sqrt(2 * math.pi) - u[:-1] * mass
+    ) / np.diff(u)
     return np.stack([mass - far, far], axis=1)
 
 
@@ -85,22 +97,39 @@ def loads(time: float, alive: NDArray[np.bool_]) -> Iterator[str]:
         along = hat_shares(X, LENGTH - SPEED * since if layer % 2 else SPEED * since)
         across, tops, watts = hat_shares(Y, 0), alive.sum(axis=2), np.zeros(NODE.shape)
         for i, j in np.ndindex(tops.shape):
-            watts[i : i + 2, j : j + 2, tops[i, j]] += ABSORBED * np.outer(along[i], across[j])
-        yield from (f"{node},11,{power:.6e}" for node, power in zip(NODE.flat, watts.flat) if power > 1e-6)
+            watts[i : i + 2, j : j + 2, tops[i, j]] += ABSORBED * np.outer(
+                along[i], across[j]
+            )
+        yield from (
+            f"{node},11,{power:.6e}"
+            for node, power in zip(NODE.flat, watts.flat)
+            if power > 1e-6
+        )
 
 
 def deck(watched: list[int]) -> Iterator[str]:
     """The lines of the input deck. An element has the number of its first node."""
     born, element = births(), NODE[:-1, :-1, :-1]
     yield "*NODE,NSET=NALL"
-    yield from (f"{NODE[i, j, k]},{X[i]:.6f},{Y[j]:.6f},{Z[k]:.6f}" for i, j, k in np.ndindex(NODE.shape))
-    corners = [NODE[i, j, k] - 1 for k in (0, 1) for i, j in ((0, 0), (1, 0), (1, 1), (0, 1))]
+    yield from (
+        f"{NODE[i, j, k]},{X[i]:.6f},{Y[j]:.6f},{Z[k]:.6f}"
+        for i, j, k in np.ndindex(NODE.shape)
+    )
+    corners = [
+        NODE[i, j, k] - 1 for k in (0, 1) for i, j in ((0, 0), (1, 0), (1, 1), (0, 1))
+    ]
     yield "*ELEMENT,TYPE=C3D8,ELSET=EALL"
-    yield from (f"{e}," + ",".join(str(e + corner) for corner in corners) for e in element[born < np.inf])
+    yield from (
+        f"{e}," + ",".join(str(e + corner) for corner in corners)
+        for e in element[born < np.inf]
+    )
     yield "*NSET,NSET=WATCHED"
     yield from map(str, watched)
     yield f"*MATERIAL,NAME=M\n*DENSITY\n{DENSITY}\n*SPECIFIC HEAT\n{UNIT_HEAT}\n*CONDUCTIVITY"
-    yield from (f"{k:.6e},{h:.3f}" for k, h in zip(CONDUCTIVITY * UNIT_HEAT / SPECIFIC_HEAT, ENTHALPY))
+    yield from (
+        f"{k:.6e},{h:.3f}"
+        for k, h in zip(CONDUCTIVITY * UNIT_HEAT / SPECIFIC_HEAT, ENTHALPY)
+    )
     yield f"*SOLID SECTION,ELSET=EALL,MATERIAL=M\n*INITIAL CONDITIONS,TYPE=TEMPERATURE\nNALL,{INITIAL}\n*BOUNDARY"
     yield from (f"{node},11,11,{INITIAL}" for node in NODE[:, :, 0].flat)
 
@@ -122,18 +151,37 @@ def solve(ccx: str, folder: Path, watched: list[int]) -> Array:
     """The temperature of each watched node at the end of each step."""
     (folder / "job.inp").write_text("\n".join(deck(watched)) + "\n")
     with (folder / "job.log").open("w") as log:
-        subprocess.run([ccx, "job"], cwd=folder, env=os.environ | {"OMP_NUM_THREADS": "1"}, stdout=log, check=True)
-    blocks = [block.split()[1:] for block in (folder / "job.dat").read_text().split("and time")[1:]]
+        subprocess.run(
+            [ccx, "job"],
+            cwd=folder,
+            env=os.environ | {"OMP_NUM_THREADS": "1"},
+            stdout=log,
+            check=True,
+        )
+    blocks = [
+        block.split()[1:]
+        for block in (folder / "job.dat").read_text().split("and time")[1:]
+    ]
     if len(blocks) != step_ends().size:
-        raise RuntimeError(f"ccx stopped early:\n{(folder / 'job.log').read_text()[-1500:]}")
+        raise RuntimeError(
+            f"ccx stopped early:\n{(folder / 'job.log').read_text()[-1500:]}"
+        )
     tables = [dict(zip(words[: 2 * len(watched) : 2], words[1::2])) for words in blocks]
-    return np.interp([[float(table[str(node)]) for node in watched] for table in tables], ENTHALPY, KELVIN)
+    return np.interp(
+        [[float(table[str(node)]) for node in watched] for table in tables],
+        ENTHALPY,
+        KELVIN,
+    )
 
 
 def fusion_depth(planes: Array, layer: int, x: float) -> float:
     """The deepest liquidus under a place on a layer's centre line, over that layer's centre planes."""
-    columns = np.flatnonzero((X >= 0) & (X <= LENGTH) & (np.diff(X, prepend=-9) > 2 * SLIVER))
-    rows = np.flatnonzero((Z <= HEIGHT * (layer + 1) + 1e-9) & (np.diff(Z, prepend=-9) > 2 * SLIVER))
+    columns = np.flatnonzero(
+        (X >= 0) & (X <= LENGTH) & (np.diff(X, prepend=-9) > 2 * SLIVER)
+    )
+    rows = np.flatnonzero(
+        (Z <= HEIGHT * (layer + 1) + 1e-9) & (np.diff(Z, prepend=-9) > 2 * SLIVER)
+    )
     under = CubicSpline(X[columns], planes[:, columns][:, :, rows], axis=1)(x)
     heights = np.linspace(Z[rows[-1]], Z[0], 4000)
     molten = CubicSpline(Z[rows], under, axis=1)(heights) >= LIQUIDUS
@@ -144,9 +192,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path, help="the folder for the two tables")
     parser.add_argument("--ccx", default="ccx", help="the CalculiX executable")
-    parser.add_argument("--keep", type=Path, help="a folder in which to keep the deck and its output")
+    parser.add_argument(
+        "--keep", type=Path, help="a folder in which to keep the deck and its output"
+    )
     arguments = parser.parse_args()
-    probes = [int(NODE[tuple(np.abs(a - c).argmin() for a, c in zip((X, Y, Z), at))]) for at in PROBES.values()]
+    probes = [
+        int(NODE[tuple(np.abs(a - c).argmin() for a, c in zip((X, Y, Z), at))])
+        for at in PROBES.values()
+    ]
     watched = sorted({*NODE[:, 0].flat, *probes})
     with tempfile.TemporaryDirectory() as scratch:
         kelvins = solve(arguments.ccx, arguments.keep or Path(scratch), watched)
@@ -159,7 +212,9 @@ def main() -> None:
     (arguments.out / "calculix-wall-depths.csv").write_text("\n".join(depths) + "\n")
     histories = ["time_s," + ",".join(f"{name}_k" for name in PROBES)]
     for time in np.arange(1, round(LAYERS * PERIOD / 0.05) + 1) * 0.05:
-        values = (np.interp(time, times, kelvins[:, watched.index(node)]) for node in probes)
+        values = (
+            np.interp(time, times, kelvins[:, watched.index(node)]) for node in probes
+        )
         histories.append(f"{time:.2f}," + ",".join(f"{value:.1f}" for value in values))
     (arguments.out / "calculix-wall-probes.csv").write_text("\n".join(histories) + "\n")
 

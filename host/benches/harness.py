@@ -1,10 +1,12 @@
 """Runs the binary in a scratch folder, and measures what each command costs."""
 
+import argparse
 import io
 import os
 import subprocess
 import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,7 +27,9 @@ class Outcome:
     peak_mb: float
 
     def table(self) -> Array:
-        return np.atleast_1d(np.genfromtxt(io.StringIO(self.stdout), delimiter=",", names=True))
+        return np.atleast_1d(
+            np.genfromtxt(io.StringIO(self.stdout), delimiter=",", names=True)
+        )
 
 
 class Meltmap:
@@ -36,22 +40,54 @@ class Meltmap:
         self._scratch = tempfile.TemporaryDirectory()
         self.folder = Path(self._scratch.name)
 
-    def run(self, arguments: str, threads: int | None = 1, allowed: tuple[int, ...] = (0,)) -> Outcome:
+    def run(
+        self, arguments: str, threads: int | None = 1, allowed: tuple[int, ...] = (0,)
+    ) -> Outcome:
         """Arguments are separated by spaces. Without `threads` it has every core."""
-        command = [str(self.binary), *arguments.split(), *(["--threads", str(threads)] if threads else [])]
-        with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as errors:
+        command = [
+            str(self.binary),
+            *arguments.split(),
+            *(["--threads", str(threads)] if threads else []),
+        ]
+        with (
+            tempfile.TemporaryFile("w+") as out,
+            tempfile.TemporaryFile("w+") as errors,
+        ):
             began = time.perf_counter()
-            process = subprocess.Popen(command, cwd=self.folder, stdout=out, stderr=errors)
+            process = subprocess.Popen(
+                command, cwd=self.folder, stdout=out, stderr=errors
+            )
             _, status, usage = os.wait4(process.pid, 0)
-            wall_s, process.returncode = time.perf_counter() - began, os.waitstatus_to_exitcode(status)
+            wall_s, process.returncode = (
+                time.perf_counter() - began,
+                os.waitstatus_to_exitcode(status),
+            )
             out.seek(0)
             errors.seek(0)
             if process.returncode not in allowed:
                 raise RuntimeError(f"meltmap {arguments}: {errors.read()}")
-            return Outcome(process.returncode, out.read(), usage.ru_utime + usage.ru_stime, wall_s, usage.ru_maxrss / 1e3)
+            return Outcome(
+                process.returncode,
+                out.read(),
+                usage.ru_utime + usage.ru_stime,
+                wall_s,
+                usage.ru_maxrss / 1e3,
+            )
 
     def write(self, name: str, text: str) -> None:
         (self.folder / name).write_text(text)
 
     def read(self, name: str) -> str:
         return (self.folder / name).read_text()
+
+
+def run_studies(usage: str, *studies: Callable[[Meltmap, Path], None]) -> None:
+    """Runs the studies that the command line names, or all of them, each in a fresh folder."""
+    by_name = {study.__name__: study for study in studies}
+    parser = argparse.ArgumentParser(description=usage)
+    parser.add_argument("meltmap", type=Path)
+    parser.add_argument("shared", type=Path)
+    parser.add_argument("studies", nargs="*", help=", ".join(by_name))
+    arguments = parser.parse_args()
+    for name in arguments.studies or by_name:
+        by_name[name](Meltmap(arguments.meltmap), arguments.shared)

@@ -37,6 +37,7 @@ pub fn run(job: &Job, model_file: Option<&Path>, out: &Path, progress: &dyn Prog
             let aim =
                 Aim { measure: target.measure, size: target.size, speed: part.speed_quantile(0.5).unwrap_or(0.0) };
             let applied = calibration.insert(calibrate::apply(job, &model, aim).map_err(|error| error.in_file(path))?);
+            applied.facts.iter().for_each(|(label, value)| progress.note(&format!("{label}: {value}")));
             applied.warnings.iter().for_each(|warning| progress.note(&format!("warning: {warning}")));
             part.setup = applied.job.setup.clone();
         } else {
