@@ -44,7 +44,10 @@ class Meltmap:
         self, arguments: str, threads: int | None = 1, allowed: tuple[int, ...] = (0,)
     ) -> Outcome:
         """Arguments are separated by spaces. Without `threads` it has every core."""
+        # A child of Python starts with Python's peak memory, so GNU time stands between them.
+        memory = self.folder / ".peak_kb"
         command = [
+            *["time", "-q", "-f%M", f"-o{memory}"],
             str(self.binary),
             *arguments.split(),
             *(["--threads", str(threads)] if threads else []),
@@ -71,7 +74,7 @@ class Meltmap:
                 out.read(),
                 usage.ru_utime + usage.ru_stime,
                 wall_s,
-                usage.ru_maxrss / 1e3,
+                int(memory.read_text()) / 1e3,
             )
 
     def write(self, name: str, text: str) -> None:

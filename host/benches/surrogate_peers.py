@@ -10,10 +10,21 @@ from contextlib import redirect_stdout
 from pathlib import Path
 
 import numpy as np
-from surrogate_problems import Array, Sample
+from harness import Array
+from surrogate_problems import Sample
+from threadpoolctl import threadpool_limits
 
 Scores = dict[str, float]
-PEERS = ["emukit", "smt-mfk"]
+# One start takes up to 15 s on Hartmann-6, and far longer on the large table.
+STARTS = {
+    **{
+        name: {"emukit": 5, "smt-mfk": 10}
+        for name in ("forrester", "currin", "track10", "track40")
+    },
+    "borehole": {"emukit": 2, "smt-mfk": 3},
+    "hartmann6": {"emukit": 1, "smt-mfk": 1},
+    "hartmann6big": {"emukit": 1},
+}
 
 
 def score(truth: Array, mean: Array, variance: Array) -> Scores:
@@ -38,7 +49,11 @@ def run(shared: Path, peer: str, starts: int, samples: list[Sample]) -> Scores:
         ((x - rows.min(0)) / np.ptp(rows, axis=0), y) for x, y in samples
     ]
     np.random.seed(0)
-    with warnings.catch_warnings(action="ignore"), redirect_stdout(sys.stderr):
+    with (
+        threadpool_limits(1),
+        warnings.catch_warnings(action="ignore"),
+        redirect_stdout(sys.stderr),
+    ):
         start = time.process_time()
         predict = fit(low, high, starts)
         fitted = time.process_time()

@@ -4,10 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+from harness import Array
 from scipy.stats import qmc
 
-Array = NDArray[np.float64]
 Function = Callable[[Array], Array]
 Sample = tuple[Array, Array]
 
