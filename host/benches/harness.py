@@ -26,7 +26,7 @@ class Outcome:
     wall_s: float
     peak_mb: float
 
-    def table(self) -> Array:
+    def table(self) -> NDArray[np.void]:
         return np.atleast_1d(
             np.genfromtxt(io.StringIO(self.stdout), delimiter=",", names=True)
         )
