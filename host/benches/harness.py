@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,7 +27,7 @@ class Outcome:
     wall_s: float
     peak_mb: float
 
-    def table(self) -> NDArray[np.void]:
+    def table(self) -> NDArray[Any]:
         return np.atleast_1d(
             np.genfromtxt(io.StringIO(self.stdout), delimiter=",", names=True)
         )
