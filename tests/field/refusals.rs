@@ -31,6 +31,7 @@ fn a_bad_key_is_refused_at_its_line_before_any_work() {
             job(&[]) + "[[probe]]\nname = \"A\"\nposition_mm = [1, 0, 1]\n",
             "outside the substrate and the finished wall",
         ),
+        (job(&["power_w = 900000"]), "the section is above 20000 K"),
         (folder.succeed("init track"), "needs a [field]"),
     ] {
         folder.write("job.toml", text);

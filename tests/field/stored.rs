@@ -81,6 +81,7 @@ fn what_a_model_cannot_answer_is_refused() {
     folder.fail("field optimise job.toml --model field.bin --pool-area-mm2 2", 2, &["trained on another section"]);
     folder.write("job.toml", folder.succeed("init field"));
     folder.fail("field optimise job.toml --model field.bin --pool-area-mm2 2 --last-layer 37", 2, &["within 1 to 36"]);
+    folder.fail("field optimise job.toml --model field.bin --pool-area-mm2 601", 2, &["whole section's 600 mm²"]);
 
     let mut narrow = network::from_bytes(NETWORK).unwrap();
     narrow.header.ranges[1] = [0.014, 0.016];

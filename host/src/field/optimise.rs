@@ -61,7 +61,7 @@ impl PoolTarget {
         let [least, most] = model.header.ranges[0].map(f64::from);
         let energies = (0..OPENING_RUNS).map(|run| least + (most - least) * run as f64 / (OPENING_RUNS - 1) as f64);
         let rows = energies.map(|energy| Row { inputs: vec![energy], outputs: vec![network(energy)] }).collect();
-        let level = |name: &str, rows| Level { name: name.into(), noise: Noise::Unknown, rows };
+        let level = |name: &str, rows| Level { name: name.into(), noise: Noise::Ripple, rows };
         let dataset = Dataset {
             inputs: vec![Input::within("energy_scale", [least, most])],
             series: None,

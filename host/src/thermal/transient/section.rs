@@ -5,10 +5,13 @@ use super::route::Route;
 use super::sizing::{Demand, Domain, Fineness};
 use super::solver::Solver;
 use super::tile::{CELLS, position};
-use crate::Result;
 use crate::process::{Bead, Bottom, Setup, Toolpath};
+use crate::{Error, Result};
 
 const FINENESS: Fineness = Fineness { across: 2.4, down: 2.4, skin: 2.0, travel: 0.3, margin: 3.0, tolerance: 0.005 };
+
+/// K. No metal comes near it, and radiation from beyond it would shrink the steps without end.
+const HOTTEST: f64 = 20_000.0;
 
 /// Simulates a section of a block, and calls `visit` with the index of each of the rising `times` and the field then.
 ///
@@ -28,16 +31,17 @@ pub fn follow_section(
     // Cells that never change size leave no seams in the field for a network to learn.
     let mut run =
         Demand { refine, uniform: true, ..Demand::new(setup, &route, bead, Domain::Section, FINENESS) }.start()?;
-    let mut columns = Vec::new();
+    let (mut columns, held) = (Vec::new(), setup.substrate.bottom == Bottom::Fixed);
     for (index, &time) in times.iter().enumerate() {
         while run.time() < time.min(route.duration()) {
             run.step(time.min(route.duration()), &[])?;
+            if run.solver.effort.steps.is_multiple_of(8) && run.solver.hottest() > HOTTEST {
+                let cause = "check the power, and the section's thickness, which takes all of it";
+                return Err(Error::input(format!("at {:.3} s the section is above {HOTTEST} K; {cause}", run.time())));
+            }
         }
         gather(&run.solver, &mut columns);
-        visit(
-            index,
-            &Section { solver: &run.solver, columns: &columns, held: setup.substrate.bottom == Bottom::Fixed },
-        );
+        visit(index, &Section { solver: &run.solver, columns: &columns, held });
     }
     Ok(())
 }

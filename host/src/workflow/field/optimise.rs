@@ -32,7 +32,12 @@ pub fn optimise(job: &Job, model: &Path, wish: Wish, out: &mut dyn Write, progre
             format!("it was trained on another section, path or liquidus than {} has", job.document.path().display());
         return Err(Error::input(cause).in_file(model));
     }
-    let count = study.build.layers;
+    let build = &study.build;
+    let whole = f64::from((build.substrate[1] - build.substrate[0]) * build.depth + build.length() * build.height());
+    if wish.area > whole {
+        return Err(Error::input(format!("--pool-area-mm2 is more than the whole section's {:.0} mm²", 1e6 * whole)));
+    }
+    let count = build.layers;
     let [first, last] = [wish.layers[0].unwrap_or(1), wish.layers[1].unwrap_or(count)];
     if first < 1 || first > last || last > count {
         return Err(Error::input(format!("the layers are {first} to {last}, but must rise within 1 to {count}")));
