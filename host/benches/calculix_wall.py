@@ -1,10 +1,12 @@
 #!/usr/bin/env python3
 """Solves tests/data/part/calculix-wall.toml with CalculiX, and writes its fusion depths and probes as CSV.
 
-Half model (y >= 0), trilinear hexahedra, backward Euler, and birth by *MODEL CHANGE. A new element takes the
-temperature of the nodes that it shares, which would be free heat, so each bead's underside and each column's
-back is a sliver of an element. A step could jump over a peak in specific heat, so CalculiX's "temperature" is
-the enthalpy over a fixed specific heat, with the conductivity scaled to suit. Units: mm, s, W, K.
+Half model (y >= 0), trilinear hexahedra, backward Euler extrapolated from two step sizes, and birth by
+*MODEL CHANGE. It takes about 15 minutes. Units: mm, s, W, K.
+
+A new element takes the temperature of the nodes that it shares, which would be free heat, so each bead's
+underside and each column's back is a sliver of an element. A step could jump over a peak in specific heat,
+so what CalculiX calls temperature is the enthalpy over a fixed specific heat, with the conductivity to suit.
 """
 
 import argparse
@@ -30,14 +32,20 @@ INITIAL, SOLIDUS, LIQUIDUS, LATENT, DENSITY = 300.0, 1400.0, 1660.0, 250e3, 8200
 PROBES = {"under": (3, 0, -0.6), "beside": (2, 1.25, 0), "end": (6, 0, -0.9)}
 COLUMN, SLIVER, STEP = 0.2, 0.004, 0.00625
 PERIOD = LENGTH / SPEED + DWELL
+PLACES = [
+    (layer, LENGTH - x if layer % 2 else x)
+    for layer in range(LAYERS)
+    for x in np.arange(0.25, LENGTH, 0.5)
+]
+INSTANTS = 0.05 * np.arange(1, round(LAYERS * PERIOD / 0.05) + 1)
 
 # The edges of the melting range are ramps, without which the iteration cycles.
 RAMPS = [SOLIDUS - 15, SOLIDUS + 15, LIQUIDUS - 15, LIQUIDUS + 15]
 KELVIN = np.unique(
     np.r_[
         np.arange(300, 1701, 50),
-        np.linspace(*RAMPS[:2], 5),
-        np.linspace(*RAMPS[2:], 5),
+        np.linspace(RAMPS[0], RAMPS[1], 5),
+        np.linspace(RAMPS[2], RAMPS[3], 5),
         0,
         9000,
     ]
@@ -73,10 +81,12 @@ def births() -> Array:
     return born
 
 
-def step_ends() -> Array:
-    """Even steps under the beam, and twice as long in the later part of each dwell."""
+def step_ends(stride: int) -> Array:
+    """Even steps under the beam, and twice as long in the later part of each dwell, all times `stride`."""
     one = np.r_[np.arange(1, 137) * STEP, 136 * STEP + np.arange(1, 13) * 2 * STEP]
-    return np.concatenate([layer * PERIOD + one for layer in range(LAYERS)])
+    return np.concatenate(
+        [layer * PERIOD + one[stride - 1 :: stride] for layer in range(LAYERS)]
+    )
 
 
 def hat_shares(nodes: Array, centre: float) -> Array:
@@ -107,7 +117,7 @@ def loads(time: float, alive: NDArray[np.bool_]) -> Iterator[str]:
         )
 
 
-def deck(watched: list[int]) -> Iterator[str]:
+def deck(watched: list[int], times: Array) -> Iterator[str]:
     """The lines of the input deck. An element has the number of its first node."""
     born, element = births(), NODE[:-1, :-1, :-1]
     yield "*NODE,NSET=NALL"
@@ -134,7 +144,7 @@ def deck(watched: list[int]) -> Iterator[str]:
     yield from (f"{node},11,11,{INITIAL}" for node in NODE[:, :, 0].flat)
 
     alive = born < np.inf
-    for start, end in pairwise(np.r_[0, step_ends()]):
+    for start, end in pairwise(np.r_[0, times]):
         was, alive = alive, born <= (start + end) / 2
         yield "*STEP\n*CONTROLS,PARAMETERS=FIELD\n1.0,0.04,,,1.0,1e-5,1e-3,1e-8"
         yield "*CONTROLS,PARAMETERS=TIME INCREMENTATION\n8,8,9,12,10,4,,9,,"
@@ -147,31 +157,39 @@ def deck(watched: list[int]) -> Iterator[str]:
         yield "*NODE PRINT,NSET=WATCHED,FREQUENCY=1000\nNT\n*END STEP"
 
 
-def solve(ccx: str, folder: Path, watched: list[int]) -> Array:
-    """The temperature of each watched node at the end of each step."""
-    (folder / "job.inp").write_text("\n".join(deck(watched)) + "\n")
-    with (folder / "job.log").open("w") as log:
-        subprocess.run(
-            [ccx, "job"],
-            cwd=folder,
-            env=os.environ | {"OMP_NUM_THREADS": "1"},
-            stdout=log,
-            check=True,
-        )
+def solve(ccx: str, folder: Path, watched: list[int], times: Array) -> Array:
+    """The temperature of each watched node at each time. A finished run of the same deck is not repeated."""
+    folder.mkdir(parents=True, exist_ok=True)
+    text, source, log = (
+        "\n".join(deck(watched, times)) + "\n",
+        folder / "job.inp",
+        folder / "job.log",
+    )
+    if not (
+        log.exists()
+        and "Job finished" in log.read_text()
+        and source.read_text() == text
+    ):
+        source.write_text(text)
+        with log.open("w") as out:
+            subprocess.run(
+                [ccx, "job"],
+                cwd=folder,
+                env=os.environ | {"OMP_NUM_THREADS": "1"},
+                stdout=out,
+                check=True,
+            )
     blocks = [
         block.split()[1:]
         for block in (folder / "job.dat").read_text().split("and time")[1:]
     ]
-    if len(blocks) != step_ends().size:
+    if len(blocks) != times.size:
         raise RuntimeError(
             f"ccx stopped early:\n{(folder / 'job.log').read_text()[-1500:]}"
         )
     tables = [dict(zip(words[: 2 * len(watched) : 2], words[1::2])) for words in blocks]
-    return np.interp(
-        [[float(table[str(node)]) for node in watched] for table in tables],
-        ENTHALPY,
-        KELVIN,
-    )
+    enthalpies = [[float(table[str(node)]) for node in watched] for table in tables]
+    return np.asarray(np.interp(enthalpies, ENTHALPY, KELVIN))
 
 
 def fusion_depth(planes: Array, layer: int, x: float) -> float:
@@ -188,35 +206,58 @@ def fusion_depth(planes: Array, layer: int, x: float) -> float:
     return float(heights[0] - heights[np.argmin(molten, axis=1).max()])
 
 
+def results(ccx: str, folder: Path, stride: int) -> tuple[Array, Array]:
+    """The fusion depth at each of PLACES, and the probes' temperatures at each of INSTANTS."""
+    probes = [
+        int(NODE[tuple(np.abs(a - c).argmin() for a, c in zip((X, Y, Z), at))])
+        for at in PROBES.values()
+    ]
+    watched, times = sorted({*NODE[:, 0].flat, *probes}), step_ends(stride)
+    kelvins = solve(ccx, folder / f"stride-{stride}", watched, times)
+    planes = np.split(kelvins[:, np.searchsorted(watched, NODE[:, 0])], LAYERS)
+    histories = [
+        np.interp(INSTANTS, times, kelvins[:, watched.index(node)]) for node in probes
+    ]
+    return np.array(
+        [fusion_depth(planes[layer], layer, x) for layer, x in PLACES]
+    ), np.column_stack(histories)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path, help="the folder for the two tables")
     parser.add_argument("--ccx", default="ccx", help="the CalculiX executable")
     parser.add_argument(
-        "--keep", type=Path, help="a folder in which to keep the deck and its output"
+        "--keep", type=Path, help="a folder in which to keep the decks and their output"
     )
     arguments = parser.parse_args()
-    probes = [
-        int(NODE[tuple(np.abs(a - c).argmin() for a, c in zip((X, Y, Z), at))])
-        for at in PROBES.values()
-    ]
-    watched = sorted({*NODE[:, 0].flat, *probes})
     with tempfile.TemporaryDirectory() as scratch:
-        kelvins = solve(arguments.ccx, arguments.keep or Path(scratch), watched)
-
-    times, planes = step_ends(), kelvins[:, np.searchsorted(watched, NODE[:, 0])]
-    depths = ["layer,x_mm,fusion_depth_mm"]
-    for layer, own in enumerate(np.split(planes, LAYERS)):
-        places = np.arange(0.25, LENGTH, 0.5)[:: -1 if layer % 2 else 1]
-        depths += [f"{layer + 1},{x},{fusion_depth(own, layer, x):.4f}" for x in places]
-    (arguments.out / "calculix-wall-depths.csv").write_text("\n".join(depths) + "\n")
-    histories = ["time_s," + ",".join(f"{name}_k" for name in PROBES)]
-    for time in np.arange(1, round(LAYERS * PERIOD / 0.05) + 1) * 0.05:
-        values = (
-            np.interp(time, times, kelvins[:, watched.index(node)]) for node in probes
+        fine, coarse = (
+            results(arguments.ccx, arguments.keep or Path(scratch), stride)
+            for stride in (1, 2)
         )
-        histories.append(f"{time:.2f}," + ",".join(f"{value:.1f}" for value in values))
-    (arguments.out / "calculix-wall-probes.csv").write_text("\n".join(histories) + "\n")
+    # Backward Euler's error is proportional to its step.
+    depths, probes = (2 * a - b for a, b in zip(fine, coarse))
+    tables = {
+        "depths": (
+            "layer,x_mm,fusion_depth_mm",
+            np.c_[np.add(PLACES, [1, 0]), depths],
+            "%d,%.2f,%.4f",
+        ),
+        "probes": (
+            "time_s," + ",".join(f"{name}_k" for name in PROBES),
+            np.c_[INSTANTS, probes],
+            "%.2f,%.1f,%.1f,%.1f",
+        ),
+    }
+    for name, (header, rows, layout) in tables.items():
+        np.savetxt(
+            arguments.out / f"calculix-wall-{name}.csv",
+            rows,
+            layout,
+            header=header,
+            comments="",
+        )
 
 
 if __name__ == "__main__":

@@ -15,6 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
+# Rows with named columns.
+Table = NDArray[Any]
 
 
 @dataclass
@@ -27,7 +29,7 @@ class Outcome:
     wall_s: float
     peak_mb: float
 
-    def table(self) -> NDArray[Any]:
+    def table(self) -> Table:
         return np.atleast_1d(
             np.genfromtxt(io.StringIO(self.stdout), delimiter=",", names=True)
         )

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import part_jobs
-from harness import Array, Meltmap, run_studies
+from harness import Array, Meltmap, Table, run_studies
 from scipy.optimize import minimize_scalar
 
 SIMULATE = "simulate job.toml --fidelity high"
@@ -22,7 +22,7 @@ def rms(values: Array) -> float:
     return float(np.sqrt(np.mean(values**2)))
 
 
-def error(rows: Array, target: float) -> float:
+def error(rows: Table, target: float) -> float:
     """The RMS error over 2 mm from each track's ends. Turns within a track are not let off."""
     hops = np.hypot(np.diff(rows["x_mm"]), np.diff(rows["y_mm"])) > 1.2 * np.diff(
         rows["distance_mm"]

@@ -11,13 +11,13 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from harness import Array, Meltmap, run_studies
+from harness import Meltmap, Table, run_studies
 
 SIZES = ("depth_mm", "width_mm", "length_mm")
 REPEATS = 20
 
 
-def worst(rows: Array, expected: Array) -> str:
+def worst(rows: Table, expected: Table) -> str:
     return ", ".join(
         f"{name} {100 * np.abs(rows[name] / expected[name] - 1).max():.2f}%"
         for name in SIZES

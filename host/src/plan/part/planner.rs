@@ -195,7 +195,7 @@ impl<'a> Planner<'a> {
             let misses = error[1] > 0.8 * problem.target.tolerance;
             let good = error[0] < (GOOD_ENOUGH * problem.target.size).min(problem.target.tolerance / 10.0) && !misses;
             let worthwhile = if misses { gain > 0.02 || tries < 4 } else { affordable && gain > 0.1 };
-            if good || !moved || !worthwhile || tries == MOST_TRIES[usize::from(misses)] {
+            if good || !moved || !worthwhile || tries >= MOST_TRIES[usize::from(misses)] {
                 break;
             }
         }
