@@ -8,21 +8,18 @@ It needs numpy, scipy and scikit-learn.
 
 import argparse
 import importlib
-import io
-import subprocess
 import sys
-import tempfile
 import warnings
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+from harness import Array, Meltmap
 from numpy.typing import NDArray
 from scipy.interpolate import CubicSpline
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
 
-Array = NDArray[np.float64]
 Rows = NDArray[np.int64]
 # From the rows to learn from and the rows to predict, to depth and width, then any ends of their intervals.
 Method = Callable[[Rows, Rows], Array]
@@ -56,21 +53,25 @@ def conduction_rows(shared: Path) -> Array:
     return table[table[:, 3] <= table[:, 4] / 2]
 
 
-def calibrated(meltmap: Path, table: Array, folder: Path) -> Method:
-    (folder / "job.toml").write_text(JOB)
-
-    def run(arguments: str) -> str:
-        command = [str(meltmap), *arguments.split(), "--threads", "1"]
-        return subprocess.run(
-            command, cwd=folder, check=True, capture_output=True, text=True
-        ).stdout
+def calibrated(meltmap: Meltmap, table: Array) -> Method:
+    meltmap.write("job.toml", JOB)
 
     def predict(seen: Rows, unseen: Rows) -> Array:
         for name, rows in ("seen.csv", seen), ("unseen.csv", unseen):
-            np.savetxt(folder / name, table[rows], "%.8g", ",", header=COLUMNS, comments="")
-        run("calibrate job.toml --measured seen.csv --out model.bin --no-validation")
-        text = run("predict model.bin --points unseen.csv --with-noise")
-        printed = np.genfromtxt(io.StringIO(text), delimiter=",", names=True)
+            np.savetxt(
+                meltmap.folder / name,
+                table[rows],
+                "%.8g",
+                ",",
+                header=COLUMNS,
+                comments="",
+            )
+        meltmap.run(
+            "calibrate job.toml --measured seen.csv --out model.bin --no-validation"
+        )
+        printed = meltmap.run(
+            "predict model.bin --points unseen.csv --with-noise"
+        ).table()
         ends, sizes = ("", "_low", "_high"), ("depth_mm", "width_mm")
         return np.column_stack([printed[size + end] for end in ends for size in sizes])
 
@@ -84,7 +85,9 @@ def eagar_tsai(shared: Path, table: Array) -> Method:
 
     def pool(row: Array, absorptivity: float) -> list[float]:
         power, speed, sigma = row[0], row[1] / 1e3, row[2] / 4e3
-        case = peer.Case(power, speed, sigma, absorptivity, 21.0, 8200.0 * 560.0, 1325.0)
+        case = peer.Case(
+            power, speed, sigma, absorptivity, 21.0, 8200.0 * 560.0, 1325.0
+        )
         return list(peer.pool_mm(case, 2e-3 / speed, 1000)[:2])
 
     knots = np.linspace(0.24, 0.44, 5)
@@ -101,13 +104,20 @@ def eagar_tsai(shared: Path, table: Array) -> Method:
 def measurements_alone(table: Array) -> Method:
     """A Matérn 5/2 process with noise on the logarithms, which suit these rows better than their values."""
     logarithms = np.log(table)
-    x = (logarithms[:, :3] - logarithms[:, :3].mean(axis=0)) / np.ptp(logarithms[:, :3], axis=0)
-    kernel = ConstantKernel() * Matern([1.0] * 3, (0.1, 100), nu=2.5) + WhiteKernel(0.05)
+    x = (logarithms[:, :3] - logarithms[:, :3].mean(axis=0)) / np.ptp(
+        logarithms[:, :3], axis=0
+    )
+    kernel = ConstantKernel() * Matern([1.0] * 3, (0.1, 100), nu=2.5) + WhiteKernel(
+        0.05
+    )
 
     def predict(seen: Rows, unseen: Rows) -> Array:
         process = GaussianProcessRegressor(kernel, normalize_y=True)
         with warnings.catch_warnings(action="ignore"):
-            fits = [process.fit(x[seen], y[seen]).predict(x[unseen]) for y in logarithms.T[3:]]
+            fits = [
+                process.fit(x[seen], y[seen]).predict(x[unseen])
+                for y in logarithms.T[3:]
+            ]
         return np.asarray(np.exp(fits).T)
 
     return predict
@@ -124,7 +134,9 @@ def scores(measured: Array, predicted: Array) -> Array:
 
 def five_fold(method: Method, table: Array, seed: int) -> Array:
     order = np.random.default_rng(seed).permutation(len(table))
-    folds = [method(np.setdiff1d(order, fold), fold) for fold in np.array_split(order, 5)]
+    folds = [
+        method(np.setdiff1d(order, fold), fold) for fold in np.array_split(order, 5)
+    ]
     return scores(table[order, 3:], np.concatenate(folds))
 
 
@@ -142,17 +154,22 @@ def main() -> None:
     arguments = parser.parse_args()
     table = conduction_rows(arguments.shared)
     print("test,method,depth_error_%,width_error_%,depth_coverage_%,width_coverage_%")
-    with tempfile.TemporaryDirectory() as folder:
-        methods = {
-            "meltmap": calibrated(arguments.meltmap.resolve(), table, Path(folder)),
-            "Eagar-Tsai": eagar_tsai(arguments.shared, table),
-            "measurements alone": measurements_alone(table),
-        }
-        for name, method in methods.items():
-            folds = [five_fold(method, table, seed) for seed in range(arguments.shuffles)]
-            print("5-fold mean", name, *np.mean(folds, axis=0).round(1), sep=",")
-            subsets = [eight_rows(method, table, seed) for seed in range(arguments.subsets)]
-            print("8-row median", name, *np.median(subsets, axis=0).round(1), sep=",", flush=True)
+    methods = {
+        "meltmap": calibrated(Meltmap(arguments.meltmap), table),
+        "Eagar-Tsai": eagar_tsai(arguments.shared, table),
+        "measurements alone": measurements_alone(table),
+    }
+    for name, method in methods.items():
+        folds = [five_fold(method, table, seed) for seed in range(arguments.shuffles)]
+        print("5-fold mean", name, *np.mean(folds, axis=0).round(1), sep=",")
+        subsets = [eight_rows(method, table, seed) for seed in range(arguments.subsets)]
+        print(
+            "8-row median",
+            name,
+            *np.median(subsets, axis=0).round(1),
+            sep=",",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":
