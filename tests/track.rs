@@ -111,6 +111,16 @@ fn a_free_speed_is_steady_and_threads_change_no_byte() {
 }
 
 #[test]
+fn a_rib_that_every_pool_spans_is_planned_without_a_map_of_width() {
+    let (space, rib) = (Workspace::new(), [("size_mm", "[10, 1, 5]"), ("power_w", "[200, 700]")]);
+    space.write("job.toml", short_job(&rib));
+    space.fail("run job.toml --out out", 0, &["the map has no width_mm"]);
+    assert!(miss(&space, &rib, "out/schedule.csv", 1.0, 2) < 0.01);
+    space.write("job.toml", short_job(&[("size_mm", "[10, 6, 0.3]"), ("bottom", "\"free\"")]));
+    space.fail("run job.toml --out out", 2, &["job.toml:", "limit the pool's depth"]);
+}
+
+#[test]
 fn a_model_of_something_else_is_refused() {
     let space = Workspace::new();
     space.write("job.toml", short_job(&[]));

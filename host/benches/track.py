@@ -36,9 +36,9 @@ def write_points(meltmap: Meltmap, rows: Array) -> None:
 
 
 def simulate(meltmap: Meltmap, options: str) -> Array:
-    return meltmap.run(f"simulate job.toml --fidelity high {options}").table()[
-        "depth_mm"
-    ]
+    return np.asarray(
+        meltmap.run(f"simulate job.toml --fidelity high {options}").table()["depth_mm"]
+    )
 
 
 def process_points(count: int) -> Array:

@@ -39,7 +39,7 @@ pub fn correct(
     model: &Analytic,
     first: Schedule,
     budget: usize,
-    simulate: &dyn Fn(&Schedule, &[f64]) -> Result<Vec<f64>>,
+    simulate: impl Fn(&Schedule, &[f64]) -> Result<Vec<f64>>,
 ) -> Result<Corrected> {
     let times = problem.check_times();
     let attempt = |schedule: Schedule| -> Result<Trial> {

@@ -20,7 +20,7 @@ fn plan(problem: &Problem, budget: usize) -> (Corrected, Option<String>) {
         |schedule: &Schedule, times: &[f64]| Ok(plant.pools(schedule, times)?.iter().map(|pool| pool.depth).collect());
     let map = |power, speed, time| plant.pool(&Schedule::constant(power, speed, time).unwrap(), time).unwrap().depth;
     let first = Picks::new(problem, &map).schedule(problem).unwrap();
-    let corrected = correct(problem, &Analytic::block(&setup, 3e-3), first, budget, &simulate).unwrap();
+    let corrected = correct(problem, &Analytic::block(&setup, 3e-3), first, budget, simulate).unwrap();
     let shortfall = problem.shortfall(&corrected, 4e-3);
     (corrected, shortfall)
 }

@@ -11,7 +11,7 @@ use crate::progress::Progress;
 use crate::report::plot::span;
 use crate::surrogate::design::latin_hypercube;
 use crate::surrogate::{Dataset, Domain, Input, Level, Model, Noise, Options, Output, Row};
-use crate::workflow::track::{DEFAULT_RUNS, simulate_level};
+use crate::workflow::track::{design_runs, simulate_level};
 
 /// The most measured conditions that are simulated for the map too.
 const MOST_REPEATED: usize = 100;
@@ -45,10 +45,11 @@ impl Simulations {
 
         let logarithms: Vec<_> = ranges.iter().map(|range| range.map(f64::ln)).collect();
         let physics = Physics { absorptivity: 1.0, ..physics };
-        let level = |index: usize, runs: Option<usize>| {
-            // A third input takes more runs, of the kind that costs little.
-            let runs = runs.unwrap_or(DEFAULT_RUNS[index] * if index == 0 { ranges.len() - 1 } else { 1 }).max(2);
-            let mut points = latin_hypercube(runs, &logarithms, job.seed.wrapping_add(index as u64));
+        let [low, high] = design_runs(job)?;
+        // A third input takes more runs, of the kind that costs little.
+        let counts = [(low * (ranges.len() - 1)).max(2), high];
+        let level = |index: usize| {
+            let mut points = latin_hypercube(counts[index], &logarithms, job.seed.wrapping_add(index as u64));
             points.iter_mut().flatten().for_each(|value| *value = value.exp());
             points.extend(measured.iter().step_by(measured.len().div_ceil(MOST_REPEATED)).cloned());
             let simulate = |inputs: &[f64]| {
@@ -66,7 +67,7 @@ impl Simulations {
             };
             simulate_level(["low fidelity", "high fidelity"][index], points, &simulate, progress)
         };
-        let levels = vec![level(0, job.design.low_fidelity_runs)?, level(1, job.design.high_fidelity_runs)?];
+        let levels = vec![level(0)?, level(1)?];
         Ok(Self { ranges, sizes, levels })
     }
 

@@ -9,15 +9,13 @@ use crate::plan::part::{Conditions, Coupon, Response};
 use crate::process::goal::{Measure, PartTarget};
 use crate::progress::Progress;
 use crate::surrogate::design::latin_hypercube;
-use crate::surrogate::{Dataset, Domain, Input, Level, MOST_ROWS, Method, Model, Noise, Options, Output};
+use crate::surrogate::{Dataset, Domain, Input, Level, Method, Model, Noise, Options, Output};
 use crate::thermal::transient::Part;
 use crate::workflow::calibrate::Origin;
 use crate::workflow::track::{self, simulate_level};
 use crate::{Error, Result};
 
 const INPUTS: [&str; 3] = ["power_w", "speed_mm_s", "temperature_ahead_k"];
-/// The runs of the design, low and high fidelity, unless the job says otherwise.
-const DEFAULT_RUNS: [usize; 2] = [80, 40];
 /// The solver's own error in a run, as a share of the target: about 1% of sizes that reach several times it.
 const SOLVER_ERROR: f64 = 0.025;
 /// The shares of the path that are slower than the map's slowest and fastest programmed speed.
@@ -65,13 +63,7 @@ impl<'a> Forward<'a> {
 
     /// Runs the designs and fits a model to them.
     pub fn train(&self, options: &Options, cache: &Cache, progress: &dyn Progress) -> Result<Model> {
-        let design = &self.job.design;
-        let counts =
-            [design.low_fidelity_runs.unwrap_or(DEFAULT_RUNS[0]), design.high_fidelity_runs.unwrap_or(DEFAULT_RUNS[1])];
-        if counts[0] + counts[1] > MOST_ROWS / 2 {
-            let cause = format!("the limit is {} runs of both fidelities together", MOST_ROWS / 2);
-            return Err(self.job.error("design", "low_fidelity_runs", cause));
-        }
+        let counts = track::design_runs(self.job)?;
         let ranges = [self.ranges[0], self.ranges[1].map(millimetres), self.ranges[2]];
         // Even in the root of the power: a hot wall needs little, and answers most sharply.
         let design = |level: usize| {

@@ -17,7 +17,7 @@ use crate::thermal::analytic::Analytic;
 use crate::workflow::calibrate::Origin;
 
 /// The runs of the first design, low and high fidelity, unless the job says otherwise.
-pub const DEFAULT_RUNS: [usize; 2] = [80, 40];
+const DEFAULT_RUNS: [usize; 2] = [80, 40];
 /// The map's instants are at most this ratio apart, as long as there are no more than `MOST_INSTANTS`.
 const INSTANT_RATIO: f64 = 1.26;
 const MOST_INSTANTS: usize = 24;
@@ -84,28 +84,33 @@ impl<'a> Forward<'a> {
 
     /// Runs a Latin hypercube for each fidelity.
     pub fn design(&self, seed: u64, progress: &dyn Progress) -> Result<Dataset> {
-        let design = &self.job.design;
-        let counts =
-            [design.low_fidelity_runs.unwrap_or(DEFAULT_RUNS[0]), design.high_fidelity_runs.unwrap_or(DEFAULT_RUNS[1])];
-        if counts[0] + counts[1] > MOST_ROWS / 2 {
-            let cause = format!("the limit is {} runs of both fidelities together", MOST_ROWS / 2);
-            return Err(self.job.error("design", "low_fidelity_runs", cause));
-        }
-        if counts[0] == 1 {
-            return Err(self.job.error("design", "low_fidelity_runs", "low_fidelity_runs must be 0, or at least 2"));
-        }
+        let counts = design_runs(self.job)?;
         let design = |level: usize| latin_hypercube(counts[level], &self.ranges, seed.wrapping_mul(2) + level as u64);
         let mut levels = Vec::new();
         if counts[0] > 0 {
             levels.push(simulate_level("low fidelity", design(0), &|inputs| self.low(inputs), progress)?);
         }
         levels.push(simulate_level("high fidelity", design(1), &|inputs| self.high(inputs), progress)?);
-        self.check_learnable(&levels[levels.len() - 1])?;
+        if let Some(cause) = self.unlearnable(&levels, 0) {
+            return Err(self.job.error(
+                "substrate",
+                "size_mm",
+                cause + "; thicken the block, or lower [space] power_w",
+            ));
+        }
         Ok(self.dataset(levels))
     }
 
-    /// The model of a dataset of these runs, marked as this job's.
-    pub fn fit(&self, dataset: Dataset, options: &Options, progress: &dyn Progress) -> Result<Model> {
+    /// The model of a dataset of these runs, marked as this job's. On a narrow rib, say, it has no width.
+    pub fn fit(&self, mut dataset: Dataset, options: &Options, progress: &dyn Progress) -> Result<Model> {
+        let count = self.instants.len();
+        for size in [2, 1] {
+            let Some(cause) = self.unlearnable(&dataset.levels, size) else { continue };
+            progress.note(&format!("warning: the map has no {}: {cause}", dataset.outputs.remove(size).name));
+            for row in dataset.levels.iter_mut().flat_map(|level| &mut level.rows) {
+                row.outputs.drain(size * count..(size + 1) * count);
+            }
+        }
         let mut model = Model::fit(dataset, options, progress)?;
         Origin::simulated(&self.job.setup).record(&mut model);
         Ok(model)
@@ -121,20 +126,29 @@ impl<'a> Forward<'a> {
         }
     }
 
-    /// A size that the block cuts short in every run cannot be learnt.
-    fn check_learnable(&self, level: &Level) -> Result<()> {
+    /// If the block's faces leave too few runs to learn a size from, a clause that says so.
+    fn unlearnable(&self, levels: &[Level], size: usize) -> Option<String> {
         let count = self.instants.len();
-        match (0..3 * count).find(|&column| level.rows.iter().all(|row| row.outputs[column].is_nan())) {
-            Some(column) => {
-                let (size, time) = (["depth", "width", "length"][column / count], self.instants[column % count]);
-                let cause = format!(
-                    "by {time:.3} s the block's faces limit the pool's {size} in every run, so no map of it can be \
-                     learnt; enlarge the block, or lower [space] power_w"
-                );
-                Err(self.job.error("substrate", "size_mm", cause))
-            }
-            None => Ok(()),
+        let too_few = |instant: &usize| {
+            let known =
+                |level: &Level| level.rows.iter().filter(|row| !row.outputs[size * count + instant].is_nan()).count();
+            levels.iter().any(|level| known(level) < 2)
+        };
+        let (name, time) = (["depth", "width", "length"][size], self.instants[(0..count).find(too_few)?]);
+        Some(format!("by {time:.3} s the block's faces limit the pool's {name} in nearly every run"))
+    }
+}
+
+/// How many runs a job's first design has, of low and of high fidelity.
+pub fn design_runs(job: &Job) -> Result<[usize; 2]> {
+    let [low, high] = [job.design.low_fidelity_runs, job.design.high_fidelity_runs];
+    let refuse = |cause: String| Err(job.error("design", "low_fidelity_runs", cause));
+    match [low.unwrap_or(DEFAULT_RUNS[0]), high.unwrap_or(DEFAULT_RUNS[1])] {
+        [1, _] => refuse("low_fidelity_runs must be 0, or at least 2".into()),
+        [low, high] if low + high > MOST_ROWS / 2 => {
+            refuse(format!("the limit is {} runs of both fidelities together", MOST_ROWS / 2))
         }
+        counts => Ok(counts),
     }
 }
 

@@ -8,7 +8,7 @@ mod simulate;
 mod solver;
 mod verdict;
 
-pub use forward::{DEFAULT_RUNS, Forward, simulate_level, train};
+pub use forward::{Forward, design_runs, simulate_level, train};
 pub use plan::run;
 pub use simulate::{Fidelity, Runs, simulate};
 pub use solver::{Solver, score};

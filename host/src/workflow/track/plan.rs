@@ -61,7 +61,7 @@ pub fn run(job: &Job, model_file: Option<&Path>, out: &Path, progress: &dyn Prog
         solver.depths(&job.setup, start, &played(&recipe.track(schedule)?, schedule)?, times)
     };
     let mut corrected =
-        correct(&problem, &Analytic::block(&job.setup, start), picks.schedule(&problem)?, left, &simulate)?;
+        correct(&problem, &Analytic::block(&job.setup, start), picks.schedule(&problem)?, left, simulate)?;
     effort.correction = corrected.runs;
 
     // What is verified is the image that will be written, at times that the correction has not seen.
