@@ -41,7 +41,7 @@ fn part(tracks: u32, moves: u32) -> Toolpath {
 fn image_of(part: &Toolpath) -> Vec<u8> {
     let limits = Limits { slew: Some(5000.0), latency: 0.06, power_step: Some(2.0), ..Limits::default() };
     let states: Vec<f64> = (0..part.moves.len()).map(|index| 300.0 + (index * 53 % 600) as f64).collect();
-    Recipe { map: Some(&MAP), ..recipe(limits) }.part(part, &states).unwrap()
+    Recipe { map: Some(&MAP), ..recipe(limits) }.part_with_shares(part, &states, &vec![0.9; states.len()]).unwrap()
 }
 
 /// The readings of the first 60 moves, by position at two feeds and with a hold, and then by time.

@@ -61,6 +61,6 @@ fn under_a_feed_override_the_wall_errs_by_a_third_of_what_the_clock_gives() {
     for percent in [80, 120] {
         let [followed, by_clock] = ["", "--by-clock"].map(|option| rms(&format!("--feed-percent {percent} {option}")));
         println!("the wall at {percent}% feed: {followed:.4} mm RMS, and {by_clock:.4} mm by the clock");
-        assert!(3.0 * followed <= by_clock);
+        assert!(3.0 * followed <= by_clock && followed < 0.02);
     }
 }

@@ -1,11 +1,12 @@
 //! Each rule of the control step.
 
+use meltmap::formats::image::Recipe;
 use meltmap::process::goal::Limits;
 use meltmap_core::controller::{Controller, Input, Output, Settings, Start, Status};
 use meltmap_core::image::Image;
 use meltmap_core::schedule::Place;
 
-use super::fixtures::{image, mapped_image, moving, toolpath, two_layers};
+use super::fixtures::{MAP, image, mapped_image, moving, recipe, toolpath, two_layers};
 
 /// A controller and its clock.
 struct Rig<'a>(Controller<'a>, u64);
@@ -214,4 +215,15 @@ fn a_second_part_gets_its_dwell_and_has_not_cooled() {
         assert_eq!((0..1500).filter(|_| rig.step(2, 10.0, 0.0).status == Status::Dwelling).count(), 1000);
         assert!((0..9000).all(|_| rig.step(2, 20.0, 0.0).status == Status::Finished));
     }
+}
+
+#[test]
+fn each_move_gets_its_own_share_of_the_speed_correction() {
+    let (recipe, shares) =
+        (Recipe { map: Some(&MAP), ..recipe(Limits::default()) }, [0.0, 0.0, 0.4, 0.0, 1.0, 0.0, 0.2]);
+    let bytes = recipe.part_with_shares(&two_layers(), &[500.0; 7], &shares).unwrap();
+    let mut rig = Rig::new(&bytes);
+    // The whole correction for 12 mm/s is a tenth of the power.
+    let powers = [(1, 5.0), (1, 15.0), (2, 5.0), (2, 15.0)].map(|(track, at)| rig.step(track, at, 12.0).power.round());
+    assert_eq!(powers, [400.0, 520.0, 660.0, 714.0]);
 }

@@ -210,7 +210,9 @@ impl<'a> Player<'a> {
         let Some(table) = &self.table else { return (power, change > UNCORRECTED_SPEED) };
         let as_planned = change <= SAME_SPEED || speed <= STILL_SPEED;
         let actual_speed = if as_planned { speed } else { speed * feed };
-        let power = if as_planned { power } else { table.power_at_speed(power, speed, state, actual_speed) };
+        let share = f32::from(*self.schedule.corrections.get(self.here.segment()).unwrap_or(&u8::MAX)) / 255.0;
+        let whole = if as_planned { power } else { table.power_at_speed(power, speed, state, actual_speed) };
+        let power = power + share * (whole - power);
         (power, !table.contains([power, actual_speed, state]))
     }
 }

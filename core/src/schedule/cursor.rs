@@ -89,6 +89,12 @@ impl<'a> Cursor<'a> {
         self.tracks.get(self.track.wrapping_sub(1) as usize).map_or(0, |words| Track::read(words).layer)
     }
 
+    /// The index of the current segment in the whole schedule.
+    #[inline(always)]
+    pub(crate) fn segment(&self) -> usize {
+        self.rest.as_ptr().addr().wrapping_sub(self.all_segments.as_ptr().addr()) / size_of::<Words<8>>()
+    }
+
     pub(crate) fn is_before_the_job(&self) -> bool {
         self.track == 0
     }

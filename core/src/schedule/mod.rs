@@ -14,7 +14,7 @@ pub use record::{Dwell, Segment, Track};
 /// A machine that stops this near a planned dwell is in it, µm.
 pub const DWELL_REACH_UM: u32 = 50;
 
-/// Three arrays of records, as stored.
+/// Arrays of records, as stored.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Schedule<'a> {
     /// Each [`Track`], in order.
@@ -23,6 +23,8 @@ pub struct Schedule<'a> {
     pub segments: &'a [u8],
     /// Each [`Dwell`], in order.
     pub dwells: &'a [u8],
+    /// For each segment, the share of the speed correction that applies, in 255ths. If it is empty, all does.
+    pub corrections: &'a [u8],
 }
 
 #[inline]
@@ -31,9 +33,6 @@ fn records<const N: usize>(bytes: &[u8]) -> &[Words<N>] {
 }
 
 impl<'a> Schedule<'a> {
-    /// No tracks.
-    pub const EMPTY: Self = Self { tracks: &[], segments: &[], dwells: &[] };
-
     /// The tracks, from number 1.
     pub fn tracks(&self) -> impl ExactSizeIterator<Item = Track> + use<'a> {
         records(self.tracks).iter().map(Track::read)
@@ -78,6 +77,7 @@ impl<'a> Schedule<'a> {
         }
         segments > 0
             && self.segments.len() as u64 == u64::from(segments) * size_of::<Words<8>>() as u64
+            && (self.corrections.is_empty() || self.corrections.len() == segments as usize)
             && self.tracks.len().is_multiple_of(size_of::<Words<5>>())
             && self.dwells.len().is_multiple_of(size_of::<Words<6>>())
             && self.dwells().map(|dwell| (dwell.track, dwell.distance_um)).is_sorted()

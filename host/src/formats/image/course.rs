@@ -17,6 +17,8 @@ pub struct Leg {
     pub speed: [f64; 2],
     /// The forward map's third input at the start and end.
     pub state: [f64; 2],
+    /// The share of the map's speed correction that applies, from 0 to 1.
+    pub correction: f64,
     /// Whether the machine allows the beam on.
     pub gate: bool,
     /// From 1.
@@ -40,6 +42,7 @@ impl Leg {
                 power: [from.power, to.power],
                 speed: [from.speed, to.speed],
                 state: [from.time, to.time],
+                correction: 1.0,
                 gate: true,
                 layer: 1,
             })
@@ -55,6 +58,7 @@ impl Leg {
             power: step.power,
             speed: [if step.duration > 0.0 { step.length / step.duration } else { 0.0 }; 2],
             state: [states.get(index).copied().unwrap_or(0.0); 2],
+            correction: 1.0,
             gate: step.beam_on(),
             layer: step.layer,
         });

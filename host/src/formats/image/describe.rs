@@ -84,8 +84,9 @@ pub fn describe(bytes: &[u8]) -> Result<Description> {
     let segments = || schedule.tracks().flat_map(|track| schedule.segments(&track).rev().skip(1));
     let powers = || segments().flat_map(|segment| segment.power);
     let table_bytes = |table: Table<'_>| table.mean.coefficients.len() + table.variance.coefficients.len();
+    let schedule_bytes = [schedule.tracks, schedule.segments, schedule.dwells, schedule.corrections].map(<[u8]>::len);
     let mut sections = vec![
-        Section { name: "schedule", bytes: schedule.tracks.len() + schedule.segments.len() + schedule.dwells.len() },
+        Section { name: "schedule", bytes: schedule_bytes.iter().sum() },
         Section { name: "real-time table", bytes: image.table.map_or(0, table_bytes) },
         Section { name: "exact posterior", bytes: image.posterior.len() },
     ];

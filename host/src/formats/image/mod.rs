@@ -72,10 +72,17 @@ impl Recipe<'_> {
 
     /// The image of a planned part. `states` has the map's third input for each move, or is empty if it has none.
     pub fn part(&self, toolpath: &Toolpath, states: &[f64]) -> Result<Vec<u8>> {
+        self.part_with_shares(toolpath, states, &[])
+    }
+
+    /// The same, with the share of the map's speed correction that each move gets. Past their end it is 1.
+    pub fn part_with_shares(&self, toolpath: &Toolpath, states: &[f64], shares: &[f64]) -> Result<Vec<u8>> {
         if states.len() != toolpath.moves.len() && (!states.is_empty() || self.map.is_some_and(Map::has_state)) {
             return Err(Error::Failed("an image needs one state for each move of its toolpath".into()));
         }
-        self.image(&Leg::of_toolpath(toolpath, states))
+        let mut legs = Leg::of_toolpath(toolpath, states);
+        legs.iter_mut().zip(shares).for_each(|(leg, share)| leg.correction = *share);
+        self.image(&legs)
     }
 
     fn image(&self, legs: &[Leg]) -> Result<Vec<u8>> {

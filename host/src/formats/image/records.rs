@@ -10,12 +10,13 @@ const MOST_SPEED_CHANGE: f64 = 0.05;
 /// s, about 116 days.
 const LONGEST_JOB: f64 = 1e7;
 
-/// The three arrays of a schedule.
+/// The arrays of a schedule.
 #[derive(Default)]
 pub struct Records {
     tracks: Vec<u8>,
     segments: Vec<u8>,
     dwells: Vec<u8>,
+    corrections: Vec<u8>,
 }
 
 impl Records {
@@ -29,7 +30,8 @@ impl Records {
         for run in legs.chunk_by(|a, b| a.gate == b.gate) {
             if run[0].gate {
                 number += 1;
-                let segments = segments(run, time, last_us)?;
+                let (segments, corrections): (Vec<_>, Vec<_>) = segments(run, time, last_us)?.into_iter().unzip();
+                records.corrections.extend(corrections);
                 let end = first + segments.len() as u32;
                 let track = Track { time_us: segments[0].time_us, first, end, layer: run[0].layer };
                 records.tracks.extend(track.words().as_flattened());
@@ -42,16 +44,25 @@ impl Records {
         if number == 0 {
             return Err(Error::input("the beam is never on, so there is nothing for a controller to play"));
         }
+        if records.corrections.iter().all(|&share| share == u8::MAX) {
+            records.corrections.clear();
+        }
         Ok(records)
     }
 
     pub fn schedule(&self) -> Schedule<'_> {
-        Schedule { tracks: &self.tracks, segments: &self.segments, dwells: &self.dwells }
+        Schedule {
+            tracks: &self.tracks,
+            segments: &self.segments,
+            dwells: &self.dwells,
+            corrections: &self.corrections,
+        }
     }
 }
 
 /// The segments and end mark of a track that starts at `time`, and no earlier than `earliest_us`.
-fn segments(legs: &[Leg], mut time: f64, earliest_us: u64) -> Result<Vec<Segment>> {
+/// Each comes with its share of the speed correction, in 255ths.
+fn segments(legs: &[Leg], mut time: f64, earliest_us: u64) -> Result<Vec<(Segment, u8)>> {
     let mut distance = 0.0;
     let record = |time: f64, distance: f64, state: f64| -> Result<Segment> {
         let distance_um = u32::try_from(millionths(distance))
@@ -59,8 +70,9 @@ fn segments(legs: &[Leg], mut time: f64, earliest_us: u64) -> Result<Vec<Segment
         let time_us = millionths(time).max(earliest_us);
         Ok(Segment { time_us, distance_um, state: state as f32, ..Segment::default() })
     };
-    let mut segments: Vec<Segment> = Vec::new();
+    let mut segments: Vec<(Segment, u8)> = Vec::new();
     for leg in legs {
+        let correction = (255.0 * leg.correction).round() as u8;
         for piece in pieces(leg) {
             let narrow = |ends: [f64; 2]| ends.map(|value| value as f32);
             let start = record(time, distance, piece.state[0])?;
@@ -68,20 +80,23 @@ fn segments(legs: &[Leg], mut time: f64, earliest_us: u64) -> Result<Vec<Segment
             (time, distance) = (time + piece.duration, distance + piece.length);
             match segments.last_mut() {
                 // The last one rounded to no time at all.
-                Some(last) if last.time_us == segment.time_us => {
-                    *last = Segment { distance_um: last.distance_um, ..segment };
+                Some((last, share)) if last.time_us == segment.time_us => {
+                    (*last, *share) = (Segment { distance_um: last.distance_um, ..segment }, correction);
                 }
-                Some(last) if continues(last, &segment) && millionths(time) - last.time_us < Segment::LONGEST_US => {}
-                _ => segments.push(segment),
+                Some((last, share))
+                    if *share == correction
+                        && continues(last, &segment)
+                        && millionths(time) - last.time_us < Segment::LONGEST_US => {}
+                _ => segments.push((segment, correction)),
             }
         }
     }
     let mut mark = record(time, distance, legs[legs.len() - 1].state[1])?;
     if segments.len() > 1 {
-        segments.pop_if(|last| last.time_us == mark.time_us);
+        segments.pop_if(|(last, _)| last.time_us == mark.time_us);
     }
-    mark.time_us = mark.time_us.max(segments[0].time_us + 1);
-    segments.push(mark);
+    mark.time_us = mark.time_us.max(segments[0].0.time_us + 1);
+    segments.push((mark, u8::MAX));
     Ok(segments)
 }
 

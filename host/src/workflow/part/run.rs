@@ -17,6 +17,7 @@ use crate::thermal::transient::Part;
 use crate::workflow::calibrate::{self, Aim, Origin};
 use crate::workflow::folder::{Folder, Outputs, VECTORS};
 use crate::workflow::part::Planned;
+use crate::workflow::replay::correction_shares;
 use crate::workflow::track;
 use crate::{Result, report};
 
@@ -112,7 +113,9 @@ fn image(
         program: Some(Source::new(Path::new("planned").with_extension(original.extension()), &planned.program.bytes)),
         map: Some(&map),
     };
-    recipe.part(light, &states.collect::<Vec<_>>())
+    let states: Vec<f64> = states.collect();
+    let shares = correction_shares(&recipe, (light, &states), &planned.simulation, job, progress)?;
+    recipe.part_with_shares(light, &states, &shares)
 }
 
 /// Power over time. The speed is 0 while the beam is off, so that distance is beam-on path length.

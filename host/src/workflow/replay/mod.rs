@@ -5,6 +5,7 @@ mod outcome;
 mod playback;
 mod player;
 mod ramps;
+mod shares;
 
 use std::path::Path;
 
@@ -13,6 +14,7 @@ use meltmap_core::schedule::Schedule as Stored;
 pub use outcome::Outcome;
 pub use playback::{Hold, Playback};
 pub use player::{Flags, Player};
+pub use shares::correction_shares;
 
 use super::part::Simulation;
 use super::track;
