@@ -208,11 +208,12 @@ impl<'a> Player<'a> {
         let Planned { power, speed, state, .. } = *ahead;
         let change = (feed - 1.0).abs();
         let Some(table) = &self.table else { return (power, change > UNCORRECTED_SPEED) };
-        let as_planned = change <= SAME_SPEED || speed <= STILL_SPEED;
-        let actual_speed = if as_planned { speed } else { speed * feed };
-        let share = f32::from(*self.schedule.corrections.get(self.here.segment()).unwrap_or(&u8::MAX)) / 255.0;
-        let whole = if as_planned { power } else { table.power_at_speed(power, speed, state, actual_speed) };
-        let power = power + share * (whole - power);
-        (power, !table.contains([power, actual_speed, state]))
+        if change <= SAME_SPEED || speed <= STILL_SPEED {
+            return (power, !table.contains([power, speed, state]));
+        }
+        let whole = table.power_at_speed(power, speed, state, speed * feed);
+        let share = self.schedule.corrections.get(self.here.segment());
+        let power = power + f32::from(share.copied().unwrap_or(u8::MAX)) / 255.0 * (whole - power);
+        (power, !table.contains([power, speed * feed, state]))
     }
 }
