@@ -86,6 +86,14 @@ impl Target {
 /// QEMU, stopped when this is dropped.
 pub struct Emulator(pub Child);
 
+impl Emulator {
+    /// Lets it run for a moment. It must not have stopped.
+    pub fn pause(&mut self) {
+        assert!(self.0.try_wait().unwrap().is_none(), "QEMU has stopped");
+        std::thread::sleep(std::time::Duration::from_millis(50));
+    }
+}
+
 impl Drop for Emulator {
     fn drop(&mut self) {
         if matches!(self.0.try_wait(), Ok(None)) {

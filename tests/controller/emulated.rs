@@ -44,8 +44,7 @@ impl Board {
                     stream.set_nonblocking(false).unwrap();
                     return stream;
                 }
-                assert!(emulator.0.try_wait().unwrap().is_none(), "QEMU has stopped");
-                std::thread::sleep(Duration::from_millis(10));
+                emulator.pause();
             }
         });
         Self { upload: BufReader::new(upload), machine, _emulator: emulator, _folder: folder }
@@ -55,15 +54,11 @@ impl Board {
         self.upload.by_ref().lines().next().unwrap().unwrap()
     }
 
-    fn command(&mut self) -> Output {
+    fn step(&mut self, clock_us: u64, input: &Input) -> Output {
         let mut bytes = [0; 8];
+        self.machine.write_all(&postcard::to_stdvec(&(clock_us, input)).unwrap()).unwrap();
         self.machine.read_exact(&mut bytes).unwrap();
         postcard::from_bytes(&bytes).unwrap()
-    }
-
-    fn step(&mut self, clock_us: u64, input: &Input) -> Output {
-        self.machine.write_all(&postcard::to_stdvec(&(clock_us, input)).unwrap()).unwrap();
-        self.command()
     }
 
     /// Sends a file, then gives idle ticks until there is an answer.
@@ -82,18 +77,27 @@ impl Board {
     }
 }
 
-/// Runs the timer-driven example to the end of `image`, and gives the count of its commands, all equal to the host's.
-pub fn count_feedforward_commands(image: &[u8]) -> u64 {
-    let mut board = Board::start(&M4F.example("feedforward"), image);
-    let mut host = Controller::new(&Image::open(image).unwrap(), Settings::with_ceiling(2000.0)).unwrap();
-    let finished = |tick: &u64| {
-        let clock_us = 1000 * tick;
-        let input = Input { place: Place::Time(clock_us), speed: None, ..moving(clock_us, 0, 0.0, 0.0) };
-        let command = board.command();
-        assert_eq!(command, host.step(clock_us, &input), "at {clock_us} µs");
-        command.status == Status::Finished
+/// Runs the timer-driven example to the end of `image`, and counts its commands of power, all equal to the host's.
+pub fn count_feedforward_commands(image: &[u8]) -> usize {
+    let folder = Workspace::new();
+    folder.write("image.hex", text::intel_hex(image, M4F.image_address).unwrap());
+    // A file never makes the firmware wait, as a slow reader of a socket would, so it misses no tick.
+    let options = "-serial null -serial file:commands -device loader,file=image.hex";
+    let mut emulator = M4F.emulate(&M4F.example("feedforward"), options, &folder.path(""));
+    let commands = loop {
+        let bytes = std::fs::read(folder.path("commands")).unwrap_or_default();
+        let commands: Vec<Output> = bytes.chunks_exact(8).map(|bytes| postcard::from_bytes(bytes).unwrap()).collect();
+        if commands.last().is_some_and(|last| matches!(last.status, Status::Finished | Status::BadImage)) {
+            break commands;
+        }
+        emulator.pause();
     };
-    (0..).find(finished).unwrap()
+    let mut host = Controller::new(&Image::open(image).unwrap(), Settings::with_ceiling(2000.0)).unwrap();
+    for (clock_us, command) in (0..).step_by(1000).zip(&commands) {
+        let input = Input { place: Place::Time(clock_us), speed: None, ..moving(clock_us, 0, 0.0, 0.0) };
+        assert_eq!(*command, host.step(clock_us, &input), "at {clock_us} µs");
+    }
+    commands.iter().filter(|command| command.power > 0.0).count()
 }
 
 /// Has `board` drive the simulator through a feed override and a hold, as core on the host would.
