@@ -67,10 +67,10 @@ fn jumps(part: &Toolpath) -> Vec<Call> {
     let (tracks, duration_us) = (part.layers(), (part.duration() * 1e6) as u64);
     let jump = |index: u64| {
         let anywhere = random.random_range(0.0..part.beam_on_length() * 1e3 / f64::from(tracks));
-        let distance_mm = if index % 5 == 0 { 2.0 } else { anywhere };
+        let distance_mm = if index.is_multiple_of(5) { 2.0 } else { anywhere };
         let speed = if index % 7 < 2 { 0.0 } else { random.random_range(3.0..20.0) };
         let mut input = moving(1000 * index, random.random_range(1..=tracks), distance_mm, speed);
-        if index % 3 == 0 {
+        if index.is_multiple_of(3) {
             input.place = Place::Time(random.random_range(0..duration_us));
         }
         Call::Step(1000 * index, input)
