@@ -25,9 +25,9 @@ fn oversized_input_is_refused_within_a_gigabyte() {
     for (arguments, phrase) in [
         ("inspect huge", "huge: it is larger than the limit of 256 MB"),
         ("inspect words.nc --machine grbl", "words.nc:1: the line has more than the limit of 1000 words"),
-        ("inspect words.nc --machine ./huge", "huge: it is larger than the limit of 4 MB"),
-        ("run /dev/zero --out out", "it is larger than the limit of 4 MB"),
-        ("run long.toml --out out", "long.toml: it is larger than the limit of 4 MB"),
+        ("inspect words.nc --machine ./huge", "huge: it is larger than the limit of 1 MB"),
+        ("run /dev/zero --out out", "it is larger than the limit of 1 MB"),
+        ("run long.toml --out out", "long.toml: it is larger than the limit of 1 MB"),
         ("run nested.toml --out out", "nested.toml:1: "),
         ("simulate job.toml --fidelity low --points huge", "huge:1: there is no column power_w"),
         ("simulate job.toml --fidelity low --points wide.csv", "a line is longer than the limit of 1 MB"),

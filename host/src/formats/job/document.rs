@@ -10,7 +10,8 @@ use crate::formats::files::{self, MEGABYTE};
 use crate::formats::table::names::{self, quoted};
 use crate::{Error, Result};
 
-const LARGEST: u64 = 4 * MEGABYTE;
+/// Parsed, a megabyte of nested tables takes 700 MB.
+const LARGEST: u64 = MEGABYTE;
 
 #[derive(Clone, Debug)]
 pub(super) enum Value {

@@ -3,12 +3,13 @@
 use super::Dialect;
 use super::frame::Frame;
 use super::laser::Laser;
-use super::modes::{Axes, Modes, NO_JUMPS, Requests};
+use super::modes::{Axes, Modes, Requests};
 use super::motion::{AXES, Motion, Position, Words};
 use super::pattern::Capture;
+use super::refusal::{two_words, unknown};
 use super::token::{Kind, Token};
 use crate::formats::program::Notes;
-use crate::formats::program::text::{Line, quoted};
+use crate::formats::program::text::Line;
 use crate::{Error, Result};
 
 /// What a line does that takes time or moves the beam.
@@ -275,31 +276,4 @@ fn take_dwell(dialect: &Dialect, tokens: &mut [Token]) -> Option<Result<Action>>
         [] => Error::input("the machine's profile needs `dwell` to give the unit of G4"),
         _ => Error::input(format!("on this machine G4 needs {}, of 0 or more", letters.join(" or "))),
     }))
-}
-
-fn two_words(letter: u8) -> Error {
-    Error::input(format!("the line has two {} words", char::from(letter)))
-}
-
-fn unknown(line: &[u8], part: &[u8]) -> Error {
-    const JUMPS: [&str; 11] =
-        ["sub", "endsub", "call", "while", "endwhile", "repeat", "endrepeat", "do", "if", "goto", "return"];
-    let code = line.split(|byte| b";(".contains(byte)).next().unwrap_or(line);
-    let jumps = code
-        .split(|byte| !byte.is_ascii_alphabetic())
-        .any(|word| JUMPS.iter().any(|jump| word.eq_ignore_ascii_case(jump.as_bytes())));
-    Error::input(if jumps {
-        format!("{}: {NO_JUMPS}", quoted(line))
-    } else if part.starts_with(b"(") {
-        "a comment opens and never closes".into()
-    } else if part.starts_with(b",") {
-        format!("{}: numbers in G-code need a decimal point, not a comma", quoted(line))
-    } else if part.iter().any(|byte| b"#[".contains(byte)) {
-        format!("{}: variables and expressions are not followed; write the number", quoted(line))
-    } else {
-        format!(
-            "{} means nothing on this machine; check the machine's name, or list it under `ignore` in a profile",
-            quoted(part)
-        )
-    })
 }

@@ -8,6 +8,7 @@ mod laser;
 mod modes;
 mod motion;
 mod pattern;
+mod refusal;
 mod split;
 mod token;
 mod write;

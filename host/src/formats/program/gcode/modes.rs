@@ -1,5 +1,6 @@
 //! The standard G and M codes, and the modes that they set.
 
+use super::refusal::NO_JUMPS;
 use crate::{Error, Result};
 
 /// What lasts from line to line.
@@ -70,10 +71,6 @@ impl Requests {
         letters.iter().for_each(|letter| self.parameters |= 1 << (letter - b'A'));
     }
 }
-
-/// Why a program with a jump is refused.
-pub const NO_JUMPS: &str =
-    "loops, jumps and subprograms are not followed; have the post-processor write every move out";
 
 impl Modes {
     /// Obeys the code `letter` `number`. Gives `false` for one that is not standard.
