@@ -20,7 +20,7 @@ fn count_public_functions(folder: &Path, counts: &mut BTreeMap<String, usize>) {
             count_public_functions(&path, counts);
             continue;
         }
-        for line in std::fs::read_to_string(path).unwrap().lines().map(str::trim) {
+        for line in String::from_utf8_lossy(&std::fs::read(path).unwrap()).lines().map(str::trim) {
             if let Some(rest) = line.strip_prefix("pub fn ").or(line.strip_prefix("pub const fn ")) {
                 *counts.entry(rest.split(['(', '<']).next().unwrap().into()).or_default() += 1;
             }
