@@ -64,7 +64,14 @@ mod proof {
         keep![Table::estimate, Table::contains, Table::power_at_speed];
         keep![Axis::coordinate, Axis::input, Stencil::new, Spline::value];
         keep![Posterior::open, Posterior::inputs, Posterior::scratch_length, Posterior::estimate];
-        keep![posterior::is_within, fixed::from_float, kernel::matern_polynomial, kernel::unit, kernel::warp];
+        keep![
+            posterior::is_within,
+            fixed::from_float,
+            kernel::matern_polynomial,
+            kernel::unit,
+            kernel::warp,
+            kernel::lever
+        ];
         keep![Link::output, Link::latent, Link::sd];
         keep![Network::open, Network::temperature, Header::features, Header::covers, Features::inputs, Features::at];
         keep![Shape::inputs, Shape::start, Shape::parameters];
