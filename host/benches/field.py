@@ -18,8 +18,8 @@ HOT_K = 0.8 * 1680
 
 
 def write_job(meltmap: Meltmap, **values: object) -> None:
-    """The example job with these keys changed, and the default probes."""
-    job = meltmap.run("init field").stdout.split("[[probe]]")[0]
+    """The example job with these keys changed."""
+    job = meltmap.run("init field").stdout
     job = job.replace("[field]\n", "[field]\nrefine = 1\n")
     for key, value in values.items():
         job, count = re.subn(rf"(?m)^{key} = .*$", f"{key} = {value}", job)

@@ -26,7 +26,7 @@ fn job(changes: &[&str]) -> String {
         "epochs = 4",
         "samples_per_epoch = 5000",
     ];
-    let example = include_str!("../../host/jobs/field.toml").split("[[probe]]").next().unwrap();
+    let example = include_str!("../../host/jobs/field.toml");
     let key = |line: &str| line.split(" =").next().unwrap().to_owned();
     let changed = |line| changes.iter().chain(&small).copied().find(|change| key(change) == key(line)).unwrap_or(line);
     example.lines().map(|line| format!("{}\n", changed(line))).collect()
