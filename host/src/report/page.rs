@@ -70,8 +70,9 @@ pub fn render(report: &Report) -> String {
         Plan::Part { target, planned, original } => {
             let [size, tolerance, settle] = [target.size, target.tolerance, target.settle].map(length);
             let measure = part::measure(target).to_lowercase();
-            let aim =
-                format!("A {measure} of {size} ± {tolerance}, except within {settle} of a start, a stop or a reversal.");
+            let aim = format!(
+                "A {measure} of {size} ± {tolerance}, except within {settle} of a start, a stop or a reversal."
+            );
             let output = if target.measure == Measure::FusionDepth { "depth" } else { "width" };
             (aim, (output, target.size), part::sections(target, planned, original))
         }
