@@ -4,8 +4,8 @@ use meltmap_core::posterior::Link;
 use meltmap_core::table::{Bounds, Table};
 
 use crate::progress::Progress;
-use crate::surrogate::{Model, Row};
 use crate::surrogate::table::Compiled;
+use crate::surrogate::{Model, Row};
 use crate::{Error, Result};
 
 /// Metres in the millimetres of a model's speeds and sizes.
@@ -45,7 +45,8 @@ impl Map {
         };
         let ranges = model.ranges();
         let state = ranges.get(2).copied().unwrap_or_default();
-        let table = Compiled::new([ranges[0], ranges[1].map(|speed| speed * MILLIMETRE), state], &exact, &trained(model));
+        let table =
+            Compiled::new([ranges[0], ranges[1].map(|speed| speed * MILLIMETRE), state], &exact, &trained(model));
         progress.advance(1);
         if !table.is_accurate() {
             let [mean, sd] = [table.table().bounds.mean, table.table().bounds.sd].map(|bound| bound * 1e6);
