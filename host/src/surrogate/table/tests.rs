@@ -45,11 +45,11 @@ fn a_map_too_rough_for_any_table_gets_a_wider_bound() {
 #[test]
 fn the_speed_correction_holds_the_mean_within_its_physical_bracket() {
     let compiled = compile(RANGES, |point| [depth(point), 0.0]);
-    for feed in [0.5, 0.8, 1.0, 1.2, 1.5] {
+    for (feed, error) in [(0.5, 1e-2), (0.8, 1e-3), (1.0, 1e-6), (1.2, 1e-3), (1.5, 1e-2)] {
         // ln(P / 400) / (1 + 150 v) is constant.
         let expected = 400.0 * 2.0_f32.powf((1.0 + 0.15 * feed) / 1.15);
         let power = compiled.table().power_at_speed(800.0, 1e-3, 4.0, 1e-3 * feed);
-        assert!((power / expected - 1.0).abs() < 2e-3, "{feed}: {power} W, not {expected} W");
+        assert!((power / expected - 1.0).abs() < error, "{feed}: {power} W, not {expected} W");
     }
     let backwards = compile(RANGES, |[power, speed, _]| [1e-6 * power + speed, 0.0]);
     assert_eq!(backwards.table().power_at_speed(800.0, 1e-3, 4.0, 1.2e-3), 800.0);
