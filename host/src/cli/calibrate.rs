@@ -36,11 +36,17 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn execute(self, progress: &dyn Progress) -> Result<()> {
-        let settings = Settings { fit_beam: self.fit_beam, keep_keyholes: self.keep_keyholes, skip_validation: self.no_validation };
+        let settings = Settings {
+            fit_beam: self.fit_beam,
+            keep_keyholes: self.keep_keyholes,
+            skip_validation: self.no_validation,
+        };
         let calibration = calibrate(&Job::read(&self.job)?, &self.measured, &self.out, settings, progress)?;
         if !self.json {
             return super::print(calibration.to_string());
         }
-        super::print(serde_json::to_string_pretty(&calibration).map_err(|error| Error::Failed(error.to_string()))? + "\n")
+        super::print(
+            serde_json::to_string_pretty(&calibration).map_err(|error| Error::Failed(error.to_string()))? + "\n",
+        )
     }
 }

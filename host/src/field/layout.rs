@@ -38,7 +38,8 @@ pub fn instants(build: &Build, count: usize) -> Vec<f32> {
     // A dwell starts with the spacing of the pass.
     let opening = (pass / share * (1.0 - share)).min(dwell);
     let layers = usize::from(build.layers);
-    let coprime = |steps: &usize| (2..=layers).all(|factor| !steps.is_multiple_of(factor) || !layers.is_multiple_of(factor));
+    let coprime =
+        |steps: &usize| (2..=layers).all(|factor| !steps.is_multiple_of(factor) || !layers.is_multiple_of(factor));
     let steps = (count.max(2) - 1..).find(coprime).expect("there is always a prime ahead");
     let time = |step: usize| {
         let (layer, phase) = (step * layers / steps, (step * layers % steps) as f64 / steps as f64);

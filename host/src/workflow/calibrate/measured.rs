@@ -43,7 +43,8 @@ impl Section {
 pub fn read(path: &Path, beam: &Beam) -> Result<Vec<Section>> {
     let names = ["power_w", "speed_mm_s", "d4sigma_mm", SIZES[0], SIZES[1]];
     let size = |index: usize| Column::optional(names[index]).with_blanks();
-    let columns = [Column::required(names[0]), Column::required(names[1]), Column::optional(names[2]), size(3), size(4)];
+    let columns =
+        [Column::required(names[0]), Column::required(names[1]), Column::optional(names[2]), size(3), size(4)];
     let table = table::read(path, &columns, MOST_ROWS)?;
     if !table.present[3] && !table.present[4] {
         return Err(Error::input("it needs a column depth_mm or width_mm, or both").in_file(path));
@@ -53,7 +54,9 @@ pub fn read(path: &Path, beam: &Beam) -> Result<Vec<Section>> {
             // A size of 0 is a track that did not melt.
             let least = if column < 3 { 1e-3 } else { 0.0 };
             if value < least || value > most {
-                return Err(table.error(index, format!("{} is {value}, but it must be from {least} to {most}", names[column])));
+                return Err(
+                    table.error(index, format!("{} is {value}, but it must be from {least} to {most}", names[column]))
+                );
             }
         }
         if row[3].is_nan() && row[4].is_nan() {
