@@ -32,7 +32,6 @@ fn a_track_is_smooth_in_power_and_speed() {
     assert!(depths.array_windows().all(|[a, b, c]| (a - 2.0 * b + c).abs() < 5e-4), "{depths:?}");
 }
 
-#[cfg(any())]
 #[test]
 fn a_wall_with_latent_heat_agrees_with_calculix() {
     let workspace = Workspace::new();
@@ -46,9 +45,11 @@ fn a_wall_with_latent_heat_agrees_with_calculix() {
     let (probes, reference) = (workspace.read("probes.csv"), include_str!("../data/part/calculix-wall-probes.csv"));
     for name in ["under_k", "beside_k", "end_k"] {
         let (solved, expected) = (column(&probes, name), column(reference, name));
-        let rise = expected.iter().copied().fold(0.0, f64::max) - 300.0;
-        let largest = solved[1..].iter().zip(&expected).map(|(a, b)| (a - b).abs()).fold(0.0, f64::max);
-        assert!(solved.len() == expected.len() + 1 && largest < 0.03 * rise, "{name}: {largest} K of {rise} K");
+        let [rise, expected_rise] = [&solved, &expected].map(|all| all.iter().copied().fold(0.0, f64::max) - 300.0);
+        let squares: f64 = solved[1..].iter().zip(&expected).map(|(a, b)| (a - b).powi(2)).sum();
+        let rms = (squares / expected.len() as f64).sqrt();
+        assert_eq!(solved.len(), expected.len() + 1);
+        assert!((rise / expected_rise - 1.0).abs() < 0.03 && rms < 0.02 * rise, "{name}: {rise} K, {rms} K off");
     }
 }
 

@@ -27,6 +27,8 @@ pub struct Step<'a> {
     pub duration: f64,
     /// How much of the light in a cell acts as a flux through its top: 1 unless the beam reaches deep.
     pub surface_share: f32,
+    /// Whether only the first row of each layer of a block holds material, as in a section.
+    pub one_cell_thick: bool,
 }
 
 /// Runs `$body` for each block, with `$block` and a tile of each of `$fields` to write to. Blocks
@@ -105,7 +107,12 @@ impl Step<'_> {
             blend(&mut mean[ghosts.clone()], boundary, [stage.elapsed - 2.0 * stage.tilted, 2.0 * stage.tilted]);
             let Some(next) = stages.get(index + 1) else { break };
             sweep!(blocks, [sum in spare], |simd, slot, block| {
-                self.advance_sum(simd, block, Stencil::new(mean, slot, &block.neighbours), [stage, next], &potential[slot], sum)
+                let (last, first) = (Stencil::new(mean, slot, &block.neighbours), &potential[slot]);
+                if self.one_cell_thick {
+                    self.advance_sum::<_, 4, 4>(simd, block, last, [stage, next], first, sum);
+                } else {
+                    self.advance_sum::<_, 1, 8>(simd, block, last, [stage, next], first, sum);
+                }
             });
             std::mem::swap(mean, spare);
         }
@@ -118,18 +125,18 @@ impl Step<'_> {
     }
 
     #[inline(always)]
-    fn measure_bends<S: Simd>(&self, simd: S, block: &mut Block, potential: Stencil, bends: [&mut Tile; 3]) {
+    fn measure_bends<S: Simd>(&self, simd: S, block: &mut Block, potential: Stencil, mut bends: [&mut Tile; 3]) {
         let shape = &*block.shape;
         let light_rate = self.surface_share / self.duration as f32;
         each_row!(|row| {
             let mut spread = f32x8::splat(simd, 0.0);
-            for axis in 0..3 {
+            for (axis, bend) in bends.iter_mut().enumerate() {
                 let [low, mut high] = potential.inflows(simd, &shape.conductance, axis, row);
                 if let (2, Some(light)) = (axis, &block.light) {
                     high += light.tilt.row(simd, row).mul_add(-0.5, light.total.row(simd, row)) * light_rate;
                 }
                 let scale = shape.inverse_volume.row(simd, row) * (shape.width(axis, row).powi(2) / 12.0);
-                bends[axis].set_row(row, (low + high) * scale);
+                bend.set_row(row, (low + high) * scale);
                 let change = (high - low) * scale;
                 spread = change.mul_add(change, spread);
             }
@@ -185,9 +192,10 @@ impl Step<'_> {
         });
     }
 
-    /// From `W` of this stage and, in `sum`, of the one before, puts the next one's in `sum`.
+    /// From `W` of this stage and, in `sum`, of the one before, puts the next one's in `sum`. See
+    /// [`energy_to_potential`] for the constants.
     #[inline(always)]
-    fn advance_sum<S: Simd>(
+    fn advance_sum<S: Simd, const STRIDE: usize, const BATCH: usize>(
         &self,
         simd: S,
         block: &Block,
@@ -201,17 +209,20 @@ impl Step<'_> {
         let Stage { elapsed, tilted, .. } = *stage;
         let mut values = Tile::ZERO;
         each_row!(|row| {
-            let supplied = block.supply.row(simd, row).mul_add(elapsed, block.energy.row(simd, row));
-            values.set_row(row, last.inflow(simd, &shape.conductance, row).mul_add(duration, supplied));
+            if row % STRIDE == 0 {
+                let supplied = block.supply.row(simd, row).mul_add(elapsed, block.energy.row(simd, row));
+                values.set_row(row, last.inflow(simd, &shape.conductance, row).mul_add(duration, supplied));
+            }
         });
         if let Some(light) = &block.light {
             for row in 0..ROWS {
                 values.set_row(row, light.tilt.row(simd, row).mul_add(tilted, values.row(simd, row)));
             }
         }
-        energy_to_potential(simd, self.law, block, &mut values);
+        energy_to_potential::<_, STRIDE, BATCH>(simd, self.law, block, &mut values);
         let next = *next;
-        for row in 0..ROWS {
+        for row in 0..ROWS / STRIDE {
+            let row = row * STRIDE;
             let past = sum.row(simd, row).mul_add(next.before, first.row(simd, row) * next.first);
             let recent = last.centre.row(simd, row).mul_add(next.last, past);
             sum.set_row(row, values.row(simd, row).mul_add(next.newest, recent));
@@ -251,25 +262,32 @@ fn blend(ghosts: &mut [Tile], boundary: &[[Tile; 2]], weights: [f32; 2]) {
 #[inline(always)]
 pub fn refresh_potential<S: Simd>(simd: S, law: &Law, block: &Block, potential: &mut Tile) {
     *potential = block.energy;
-    energy_to_potential(simd, law, block, potential);
+    energy_to_potential::<_, 1, 8>(simd, law, block, potential);
 }
 
+/// Converts every `STRIDE`th row, `BATCH` at a time.
 #[inline(always)]
-fn energy_to_potential<S: Simd>(simd: S, law: &Law, block: &Block, values: &mut Tile) {
+fn energy_to_potential<S: Simd, const STRIDE: usize, const BATCH: usize>(
+    simd: S,
+    law: &Law,
+    block: &Block,
+    values: &mut Tile,
+) {
     let inverse_volume = &block.shape.inverse_volume;
-    for half in [0, ROWS / 2] {
-        let mut rows = [f32x8::splat(simd, 0.0); ROWS / 2];
+    for batch in 0..ROWS / (STRIDE * BATCH) {
+        let at = |index: usize| (batch * BATCH + index) * STRIDE;
+        let mut rows = [f32x8::splat(simd, 0.0); BATCH];
         for (index, row) in rows.iter_mut().enumerate() {
-            *row = values.row(simd, half + index) * inverse_volume.row(simd, half + index);
+            *row = values.row(simd, at(index)) * inverse_volume.row(simd, at(index));
         }
         if let Some(melting) = law.melting {
             for (index, row) in rows.iter_mut().enumerate() {
-                let liquid = (*row - melting.middle).mul_add(block.sharpness.row(simd, half + index), 0.5);
+                let liquid = (*row - melting.middle).mul_add(block.sharpness.row(simd, at(index)), 0.5);
                 *row = liquid.max(0.0).min(1.0).mul_add(-melting.latent, *row);
             }
         }
         for (index, potential) in law.potential.at(simd, rows).iter().enumerate() {
-            values.set_row(half + index, *potential);
+            values.set_row(at(index), *potential);
         }
     }
 }

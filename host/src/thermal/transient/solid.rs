@@ -55,6 +55,11 @@ impl Solid {
         })
     }
 
+    /// Whether it is a section: one cell thick along `y`, between two planes of symmetry.
+    pub fn is_section(&self) -> bool {
+        !self.exposed[2] && !self.exposed[3]
+    }
+
     pub fn is_changed(&self, level: usize, block: Key) -> bool {
         self.changed[level].contains_key(&block)
     }

@@ -211,7 +211,8 @@ impl Solver {
             transfer::set_boundary(level, coarser, coarser_has_stepped);
         }
         let (law, grid, losses) = (&*self.law, &self.solid.grid, &self.losses);
-        let stages = Step { law, grid, losses, level: index, duration, surface_share: self.surface_share }.take(level);
+        let (surface_share, one_cell_thick) = (self.surface_share, self.solid.is_section());
+        let stages = Step { law, grid, losses, level: index, duration, surface_share, one_cell_thick }.take(level);
         if let Some(coarser) = coarser.first_mut() {
             transfer::credit_interfaces(level, coarser, duration);
         }

@@ -74,7 +74,7 @@ impl<'a> Forward<'a> {
         let conditions = |inputs: &[f64]| [inputs[0], inputs[1] / 1e3, inputs[2]];
         let low = |inputs: &[f64]| Ok(vec![1e3 * self.coupon.low(conditions(inputs))?]);
         let high = |inputs: &[f64]| {
-            let size: f64 = cache.get_or(&(&self.coupon, inputs), || self.coupon.high(conditions(inputs)))?;
+            let size: f64 = cache.get_or((&self.coupon, inputs), || self.coupon.high(conditions(inputs)))?;
             Ok(vec![1e3 * size])
         };
         let mut levels = Vec::new();
