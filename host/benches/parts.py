@@ -45,7 +45,7 @@ def error(rows: Table, target: float) -> float:
 def solver(meltmap: Meltmap, _: Path) -> None:
     meltmap.write("job.toml", meltmap.run("init wall").stdout)
     finest = meltmap.run(f"{SIMULATE} --refine 2").table()["fusion_depth_mm"]
-    for options in "", "--uniform", "--uniform --refine 0.75", "--uniform --refine 0.5":
+    for options in "", "--uniform", "--uniform --refine 1.25":
         outcome = meltmap.run(f"{SIMULATE} {options}")
         miss = 100 * rms(outcome.table()["fusion_depth_mm"] / finest - 1)
         print(

@@ -46,6 +46,8 @@ impl Outcome<'_> {
         };
         let measure =
             if self.target.measure == Measure::FusionDepth { "target_fusion_depth_mm" } else { "target_pool_width_mm" };
+        // Two runs measure how power spreads, and two more the speed correction of an image.
+        let (coupons, overrides) = (self.training_runs + 2, if verdict.shortfall.is_none() { 2 } else { 0 });
         let details = json!({
             "kind": "part",
             "basis": "simulated",
@@ -62,10 +64,11 @@ impl Outcome<'_> {
             "changed_feeds": by_layer(feeds, "factor"),
             "comparisons": self.comparisons.iter().map(errors).collect::<Map<_, _>>(),
             "high_fidelity_runs_for": {
-                "coupons": self.training_runs + 2,
+                "coupons": coupons,
                 "planning": rounded(*passes),
                 "verification": 1,
                 "comparisons": self.comparisons.len(),
+                "feed_override": overrides,
             },
             "relies_on": self.original.relies_on(),
             "warnings": self.warnings(),
@@ -74,7 +77,7 @@ impl Outcome<'_> {
             [verdict.score.rms, verdict.score.largest, self.target.tolerance].map(millimetres);
         Summary {
             shortfall: verdict.shortfall.as_ref().map(|shortfall| shortfall.message.clone()),
-            high_fidelity_runs: self.training_runs + 2 + passes.ceil() as usize + 1 + self.comparisons.len(),
+            high_fidelity_runs: coupons + passes.ceil() as usize + 1 + self.comparisons.len() + overrides,
             verified: Verified { rms_error_mm, max_error_mm, tolerance_mm },
             details,
         }

@@ -12,18 +12,7 @@ use crate::progress::Progress;
 use crate::thermal::transient::{Build, Options, Part};
 use crate::{Error, Result};
 
-const COLUMNS: [&str; 10] = [
-    "layer",
-    "distance_mm",
-    "x_mm",
-    "y_mm",
-    "z_mm",
-    "time_s",
-    "power_w",
-    "fusion_depth_mm",
-    "touches_boundary",
-    "temperature_ahead_k",
-];
+const FURTHER: [&str; 2] = ["touches_boundary", "temperature_ahead_k"];
 const DETAILS: [&str; 6] = [
     "pool_depth_mm",
     "pool_width_mm",
@@ -137,12 +126,10 @@ fn layer_ends(part: &Part) -> Vec<f64> {
 }
 
 fn write_rows(simulation: &Simulation, details: bool, out: &mut dyn Write) -> Result<()> {
-    let names = COLUMNS.into_iter().chain(DETAILS.into_iter().filter(|_| details));
+    let names = Simulation::COLUMNS.into_iter().chain(FURTHER).chain(DETAILS.into_iter().filter(|_| details));
     let mut table = Writer::new(out, Path::new("standard output"), names);
-    for (site, reading) in simulation.part.sites.iter().zip(&simulation.readings) {
-        let [x, y, z] = site.position.map(|coordinate| (coordinate * 1e12).round() / 1e9);
-        let mut row = vec![site.layer.into(), site.distance * 1e3, x, y, z, site.time, site.power];
-        row.extend([reading.fusion_depth * 1e3, reading.touches_boundary.into(), reading.ahead]);
+    for (mut row, reading) in simulation.rows() {
+        row.extend([reading.touches_boundary.into(), reading.ahead]);
         if details {
             row.extend(reading.pool.sizes().map(|size| size * 1e3));
             row.extend(

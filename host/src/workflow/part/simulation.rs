@@ -25,6 +25,10 @@ pub struct Simulation {
 }
 
 impl Simulation {
+    /// The names of the values in each of [`Simulation::rows`].
+    pub const COLUMNS: [&str; 8] =
+        ["layer", "distance_mm", "x_mm", "y_mm", "z_mm", "time_s", "power_w", "fusion_depth_mm"];
+
     /// Simulates a toolpath just as it is. An error names its line, but no file.
     pub fn new(
         setup: &Setup,
@@ -54,6 +58,16 @@ impl Simulation {
         }
         let (energy, effort) = (build.energy_balance(), build.effort());
         Ok(Self { part, readings, energy, effort })
+    }
+
+    /// For each site, the start of a table's row, and its reading.
+    pub fn rows(&self) -> impl Iterator<Item = (Vec<f64>, &Reading)> {
+        self.part.sites.iter().zip(&self.readings).map(|(site, reading)| {
+            // To the picometre, so that a 0 is not printed as rounding noise.
+            let [x, y, z] = site.position.map(|coordinate| (coordinate * 1e12).round() / 1e9);
+            let (distance, depth) = (site.distance * 1e3, reading.fusion_depth * 1e3);
+            (vec![site.layer.into(), distance, x, y, z, site.time, site.power, depth], reading)
+        })
     }
 
     /// The error outside the settle zones.

@@ -86,12 +86,9 @@ fn replay_part(
     let simulation = Simulation::new(&job.setup, &emitted, job.toolpath()?.bead, options, progress)
         .map_err(|error| error.in_file(&program.path))?;
     let score = simulation.score(&target);
-    let mut columns = vec!["layer", "distance_mm", "x_mm", "y_mm", "z_mm", "time_s", "power_w", "fusion_depth_mm"];
+    let mut columns = Simulation::COLUMNS.to_vec();
     columns.extend(options.pools.then_some("pool_width_mm"));
-    let rows = simulation.part.sites.iter().zip(&simulation.readings).map(|(site, reading)| {
-        let [x, y, z] = site.position.map(|coordinate| (coordinate * 1e12).round() / 1e9);
-        let mut row = vec![site.layer.into(), site.distance * 1e3, x, y, z, site.time, site.power];
-        row.push(reading.fusion_depth * 1e3);
+    let rows = simulation.rows().map(|(mut row, reading)| {
         row.extend(options.pools.then_some(reading.pool.width * 1e3));
         row
     });
