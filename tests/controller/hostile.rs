@@ -83,7 +83,7 @@ proptest! {
                 prop_assert!(input.gate && matches!(output.status, Status::Playing | Status::Dwelling));
                 prop_assert!(limits.least_power <= output.power && output.power <= limits.most_power.min(ceiling));
                 let reach = limits.slew * elapsed_us.max(1) as f32 * 1e-6 + 2.0 * limits.step + 1e-3;
-                prop_assert!((output.power - before.max(limits.least_power)).abs() <= reach);
+                prop_assert!(before == 0.0 || (output.power - before).abs() <= reach);
             }
             before = output.power;
             image.table.map(|table| table.estimate([input.trim, input.speed.unwrap_or(0.0), ceiling]));

@@ -94,11 +94,11 @@ fn each_fault_turns_the_beam_off_at_once_despite_slew() {
     let mut rig = Rig::new(&bytes);
     rig.changed(1, 5.0, 10.0, |input| input.gate = false);
     for (fault, status) in faults {
-        // It rises from the least power by 10 W a step.
-        for step in 1..=35 {
-            let output = rig.step(1, 5.0, 10.0);
-            assert!((output.power - (100.0 + 10.0 * step as f32).min(400.0)).abs() < 1e-3, "{output:?}");
-            assert!(step == 30 || output.limited == (step < 30));
+        // It comes on at the planned power, and then a trim moves it by 10 W a step.
+        assert_eq!(rig.step(1, 5.0, 10.0).power, 400.0);
+        for step in 1..=3 {
+            let output = rig.changed(1, 5.0, 10.0, |input| input.trim = 40.0);
+            assert!((output.power - (400.0 + 10.0 * step as f32)).abs() < 1e-3 && output.limited, "{output:?}");
         }
         assert_eq!(rig.changed(1, 5.0, 10.0, fault), Output::off(status));
     }

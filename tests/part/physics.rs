@@ -43,6 +43,16 @@ fn a_large_block_follows_eagar_tsai() {
     }
 }
 
+/// The first instant makes the cells flat.
+#[test]
+fn an_early_instant_does_not_spoil_a_late_one() {
+    let setup = plain("", "sigma_mm = 0.25", &insulated("[30, 24, 12]"));
+    let schedule = Schedule::constant(600.0, 1e-4, 1.0).unwrap();
+    let solved = simulate_track(&setup, 0.015, &schedule, &[0.001, 1.0], 1.0).unwrap()[1];
+    let exact = Analytic::half_space(&setup).pool(&schedule, 1.0).unwrap();
+    assert!(differences(&solved.sizes(), &exact.sizes())[1] < 0.005, "{solved:?} for {exact:?}");
+}
+
 #[test]
 fn the_error_falls_at_second_order_or_better() {
     let setup = plain("", "sigma_mm = 0.4", &insulated("[30, 24, 12]"));

@@ -95,6 +95,8 @@ fn what_cannot_be_planned_is_said_so() {
     workspace.fail("run job.toml --out out", 3, &["growth is not columnar"]);
     workspace.write("job.toml", small(&[], "[plan]\nresolution = 'layer'\n"));
     workspace.fail("plan job.toml --model out/model.bin --out out", 3, &["one power for each layer binds"]);
+    workspace.write("job.toml", small(&[("fusion_depth_mm = 0.6", "fusion_depth_mm = 0.2")], ""));
+    workspace.fail("plan job.toml --model out/model.bin --out out", 3, &["bonding binds"]);
     workspace.write("job.toml", small(&[("settle_mm = 2", "settle_mm = 5")], ""));
     workspace.fail("run job.toml --out out", 2, &["job.toml:", "cover the whole path"]);
     workspace.write("job.toml", small(&[("absorptivity = 0.35", "absorptivity = 0.4")], ""));
@@ -111,4 +113,19 @@ fn a_machine_that_accelerates_is_planned_as_it_moves() {
     workspace.write("job.toml", small(&continuous, ""));
     workspace.succeed("run job.toml --out out");
     assert!(summary(&workspace)["verified"]["max_error_mm"].as_f64().unwrap() < 0.03);
+}
+
+#[test]
+fn the_image_holds_under_a_slew_limit_and_no_export_replaces_an_input() {
+    let workspace = Workspace::new();
+    let job = small(&[], "[limits]\nslew_w_s = 700\nlatency_s = 0.01\n");
+    workspace.write("job.toml", &job);
+    workspace.succeed("run job.toml --out out");
+    let replayed: Value =
+        serde_json::from_str(&workspace.succeed("replay out/controller.bin --job job.toml --json")).unwrap();
+    let [played, verified] =
+        [&replayed, &summary(&workspace)["verified"]].map(|errors| errors["max_error_mm"].as_f64().unwrap());
+    assert!((played - verified).abs() < 0.005, "{played} and {verified}");
+    workspace.fail("export out --format c --out job.toml", 2, &["would overwrite this input"]);
+    assert_eq!(workspace.read("job.toml"), job);
 }

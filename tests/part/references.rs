@@ -63,3 +63,15 @@ fn default_cells_agree_with_finer_and_uniform_ones() {
     assert!(differences(&depths(&default), &depths(&uniform))[0] < 0.01);
     assert!(3 * default.effort.block_stages < uniform.effort.block_stages, "{:?} {:?}", default.effort, uniform.effort);
 }
+
+#[test]
+fn a_layer_thinner_than_a_cell_is_resolved() {
+    for height in ["0.05", "0.12"] {
+        let (key, word) = (format!("layer_height_mm = {height}"), format!("Z{height}"));
+        let changes = [("layer_height_mm = 0.3", &*key), ("Z0.3", &*word), ("S500", "S400")];
+        let job = edited(&wall(1, 7.0, ""), &changes);
+        let [default, finer] =
+            [1.0, 2.0].map(|refine| depths(&simulate(&job, Options { refine, ..Options::default() })));
+        assert!(differences(&default, &finer)[0] < 0.015, "{default:?} and {finer:?}");
+    }
+}

@@ -99,3 +99,20 @@ fn the_next_layer_is_not_born_over_what_the_beam_has_yet_to_melt() {
     });
     assert!((0.9 * alone..=alone).contains(&built_on), "{built_on} and {alone}");
 }
+
+#[test]
+fn a_helix_has_a_layer_for_each_turn() {
+    let helix = "G0 X12 Y0 Z0.3\nM3 S600\nG2 X12 Y0 I2 J0 F480\nG2 X12 Y0 Z0.6 I2 J0\nG2 X12 Y0 Z0.9 I2 J0\nM5\n";
+    let layers = column(&with_job(&job_with(helix)).succeed(SIMULATE), "layer");
+    let rows: Vec<usize> = layers.chunk_by(|a, b| a == b).map(<[f64]>::len).collect();
+    assert!(rows.len() == 3 && rows.iter().all(|rows| (25..=26).contains(rows)), "{rows:?}");
+}
+
+#[test]
+fn a_spot_lays_no_bead_and_melts_the_surface_under_it() {
+    let [raised, level] = [0.3, 0.0].map(|z| {
+        let spot = job_with(&format!("G0 X10 Y0 Z{z}\nM3 S1000\nG4 P0.5\nM5\n"));
+        column(&with_job(&spot).succeed(SIMULATE), "fusion_depth_mm")[0]
+    });
+    assert!(level > 0.8 && (raised / level - 1.0).abs() < 1e-3, "{raised} and {level}");
+}

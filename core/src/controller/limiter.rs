@@ -46,10 +46,11 @@ impl Limiter {
         self.level = None;
     }
 
-    /// The command `elapsed_us` after the last, and whether a limit bound. From off, it rises from the least power.
+    /// The command `elapsed_us` after the last, and whether a limit bound. Slew does not apply from off.
     #[inline(always)]
     pub(super) fn apply(&mut self, wanted: f32, elapsed_us: u32) -> (f32, bool) {
-        let (from, to) = (self.level.unwrap_or(self.least), bound(wanted, self.least, self.most));
+        let to = bound(wanted, self.least, self.most);
+        let from = self.level.unwrap_or(to);
         // An infinite slew over no time is NaN, which fails both comparisons, as it should.
         let reach = self.slew * elapsed_us as f32;
         let level = match to - from {

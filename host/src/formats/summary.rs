@@ -44,6 +44,9 @@ pub struct Record {
     pub target_met: bool,
     /// The [`digest`] of each of the plan's files, by name.
     pub files: BTreeMap<String, String>,
+    /// The same for each file that it was made from.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub inputs: Vec<String>,
     /// The verdict.
     #[serde(flatten)]
     pub summary: Summary,
@@ -53,7 +56,7 @@ impl Record {
     /// The record of a plan made of `files`, each a name and its contents.
     pub fn new<'a>(summary: Summary, files: impl IntoIterator<Item = (&'a str, &'a [u8])>) -> Self {
         let files = files.into_iter().map(|(name, bytes)| (name.to_owned(), digest(bytes))).collect();
-        Self { format_version: VERSION, target_met: summary.shortfall.is_none(), files, summary }
+        Self { format_version: VERSION, target_met: summary.shortfall.is_none(), files, inputs: Vec::new(), summary }
     }
 
     /// As indented JSON.

@@ -75,7 +75,13 @@ fn fit(whole: Vec<u8>, fitting: Fitting, progress: &dyn Progress) -> Result<Vec<
 }
 
 fn write(plan: &Path, out: &Path, contents: &[u8]) -> Result<()> {
-    let listed = Record::read(&plan.join(SUMMARY))?.files.into_keys();
+    let record = Record::read(&plan.join(SUMMARY))?;
+    if folder::digest_of(out).is_some_and(|digest| record.inputs.contains(&digest)) {
+        return Err(
+            Error::input("the export would overwrite this input of the plan; choose another --out").in_file(out)
+        );
+    }
+    let listed = record.files.into_keys();
     if listed.chain([SUMMARY, REPORT].map(String::from)).any(|name| files::same_file(&plan.join(name), out)) {
         return Err(Error::input("the export would overwrite this file of the plan; choose another --out").in_file(out));
     }

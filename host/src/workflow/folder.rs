@@ -75,7 +75,8 @@ impl Folder {
             contents.push((IMAGE.to_owned(), image));
             contents.extend(programs);
         }
-        let record = Record::new(summary, contents.iter().map(|(name, bytes)| (name.as_str(), bytes.as_slice())));
+        let mut record = Record::new(summary, contents.iter().map(|(name, bytes)| (name.as_str(), bytes.as_slice())));
+        record.inputs = self.inputs.iter().filter_map(|input| digest_of(input)).collect();
         // The summary goes last, so an interruption leaves digests that `export` refuses.
         contents.extend([(REPORT.to_owned(), report.into_bytes()), (SUMMARY.to_owned(), record.encode()?)]);
 
@@ -111,6 +112,11 @@ impl Folder {
             None => Ok(()),
         }
     }
+}
+
+/// Of a regular file that is no larger than an input can be.
+pub(super) fn digest_of(path: &Path) -> Option<String> {
+    path.is_file().then(|| files::read(path, 1000 * MEGABYTE).ok()).flatten().map(|bytes| digest(&bytes))
 }
 
 fn drives_a_machine(name: &str) -> bool {

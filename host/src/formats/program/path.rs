@@ -102,13 +102,14 @@ impl<'a> PathBuilder<'a> {
     }
 }
 
-/// A layer ends where the height steps, or where a climbing path turns back or has gone right round.
+/// A layer ends where the height steps, where a level loop starts to climb, or where a climbing path
+/// turns back or has gone right round.
 #[derive(Default)]
 struct Layers {
     lit: bool,
     count: u32,
     /// Where this layer started.
-    first_height: f64,
+    start: [f64; 3],
     /// Where its last move ended.
     last_height: f64,
     /// Of its last level move, if it has had one.
@@ -135,13 +136,15 @@ impl Layers {
             _ => 0.0,
         };
         self.turned += turn;
-        let climbed_round = differs(self.first_height) && (self.turned.abs() > TAU - 1e-3 || turn.abs() > 3.0);
+        let climbed_round = differs(self.start[2]) && (self.turned.abs() > TAU - 1e-3 || turn.abs() > 3.0);
+        let closed = (0..3).all(|axis| (step.from[axis] - self.start[axis]).abs() <= SAME_HEIGHT);
         if self.count == 0
+            || (closed && !level && self.level_height.is_some() && self.heading.is_some())
             || differs(self.last_height)
             || climbed_round
             || (level && self.level_height.is_some_and(differs))
         {
-            *self = Self { lit: true, count: self.count + 1, first_height: height, ..Self::default() };
+            *self = Self { lit: true, count: self.count + 1, start: step.from, ..Self::default() };
         }
         (self.last_height, self.heading) = (step.to[2], heading);
         self.level_height = level.then_some(height).or(self.level_height);

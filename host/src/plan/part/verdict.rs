@@ -61,7 +61,7 @@ impl Verdict {
             let reached = size(&readings[score.worst], target.measure);
             let name = if target.measure == Measure::FusionDepth { "fusion depth" } else { "pool width" };
             let [reached_mm, size, tolerance] = [reached, target.size, target.tolerance].map(millimetres);
-            let (limit, too_hot) = binding(problem, score.worst, reached > target.size);
+            let (limit, too_hot) = binding(problem, readings, score.worst, reached > target.size);
             shortfalls.push(at(
                 score.worst,
                 format!("the {name} is {reached_mm} mm, against {size} ± {tolerance} mm; {limit}"),
@@ -74,7 +74,7 @@ impl Verdict {
                 Some(boost) if boost > 0.9 * target.max_boost => {
                     format!("max_boost = {} binds: raise it, or the target", target.max_boost)
                 }
-                _ => binding(problem, site, false).0,
+                _ => binding(problem, readings, site, false).0,
             };
             shortfalls.push(at(
                 site,
@@ -124,7 +124,7 @@ fn millimetres(metres: f64) -> f64 {
 }
 
 /// The limit that keeps a site from its target, and whether the trouble is the part's heat.
-fn binding(problem: &Problem, site: usize, too_large: bool) -> (String, bool) {
+fn binding(problem: &Problem, readings: &[Reading], site: usize, too_large: bool) -> (String, bool) {
     let Problem { part, power: [least, most], limits, step, .. } = *problem;
     let [behind, _] = problem.kernel.reach();
     let here = part.sites[site];
@@ -137,6 +137,15 @@ fn binding(problem: &Problem, site: usize, too_large: bool) -> (String, bool) {
     let slewing = limits.slew.filter(|slew| {
         near.windows(2).any(|pair| (pair[1].power - pair[0].power).abs() > 0.7 * slew * (pair[1].time - pair[0].time))
     });
+    if too_large && readings[site].fusion_depth < 1.2 * part.layer_height() {
+        let height = millimetres(part.layer_height());
+        return (
+            format!(
+                "bonding binds, as a bead must melt through its {height} mm: raise the target, or use thinner layers"
+            ),
+            false,
+        );
+    }
     if too_large && near.iter().any(|near| near.power < least + step / 2.0) {
         return (format!("the least power, {least} W, binds: lower it in [space] power_w"), true);
     }

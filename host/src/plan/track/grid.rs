@@ -7,7 +7,7 @@ impl Problem {
     /// `√t`, and at the end, where the block may end too.
     pub fn knot_times(&self) -> Vec<f64> {
         let (settle, duration) = (self.target.settle, self.duration);
-        // A laser that slews starts from its least power, so it needs knots for that ramp.
+        // With a slew limit, a track starts from its least power, so it needs knots for that ramp.
         let ramp: &[f64] = if self.limits.slew.is_some() { &[0.025, 0.1, 0.25] } else { &[] };
         let mut times: Vec<f64> =
             [&[0.0], ramp, &[0.5, 0.75, 0.9]].concat().iter().map(|share| tidy(share * settle)).collect();

@@ -14,17 +14,19 @@ pub struct Gauge<'a> {
     pub sampler: Sampler<'a>,
     /// The distance between first looks, m.
     stride: f64,
+    /// How far under a point the surface may lie, m. A spot lays no bead up to the beam's height.
+    pub drop: f64,
 }
 
 impl<'a> Gauge<'a> {
     /// `order` is the number of cells in each fit.
     pub fn new(run: &'a Run<'a>, order: usize) -> Self {
-        Self { run, sampler: Sampler::new(&run.solver, 0, order), stride: run.solver.solid.grid.spacing[0] }
+        Self { run, sampler: Sampler::new(&run.solver, 0, order), stride: run.solver.solid.grid.spacing[0], drop: 0.0 }
     }
 
     /// The column under a point of the top of a bead, or of the substrate if there are none.
     pub fn column(&mut self, point: [f64; 3]) -> Option<Column> {
-        let mut column = self.sampler.column(point, 0.0)?;
+        let mut column = self.sampler.column(point, self.drop)?;
         let Run { last, source, solver, bead, .. } = self.run;
         if let (None, Some(flux)) = (bead, source.smooth_flux(separation(point, last.to))) {
             column.flux = Some(flux * last.power[1]);

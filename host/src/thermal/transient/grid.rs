@@ -121,8 +121,10 @@ impl Span {
         }
     }
 
-    pub fn grown(self, margin: i32) -> Self {
-        Self { low: self.low.map(|index| index - margin), high: self.high.map(|index| index + margin) }
+    pub fn grown(self, margins: [i32; 3]) -> Self {
+        let [low, high] =
+            [(self.low, -1), (self.high, 1)].map(|(key, sign)| [0, 1, 2].map(|i| key[i] + sign * margins[i]));
+        Self { low, high }
     }
 
     /// What holds it, `levels` coarser.

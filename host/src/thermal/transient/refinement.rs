@@ -55,9 +55,10 @@ impl Solver {
         let centres: Vec<Span> = self.melt().chain(focus).collect();
         let mut additions = vec![FxHashSet::default(); root + 1];
         self.refinement.asked.resize(root, (Vec::new(), 0));
+        let margins = self.margins(&centres);
         for level in 0..root {
             let mut spans: Vec<_> =
-                centres.iter().map(|cells| cells.coarsened(level).grown(self.refinement.margin).blocks()).collect();
+                centres.iter().map(|cells| cells.coarsened(level).grown(margins).blocks()).collect();
             spans.sort_unstable_by_key(|span| (span.low, span.high));
             spans.dedup();
             let known = std::mem::replace(&mut self.refinement.asked[level].0, spans);
@@ -100,6 +101,16 @@ impl Solver {
             }
             coarser_changed = changed;
         }
+    }
+
+    /// In cells along each axis. Under a deep pool, flat cells must reach as far down as they do
+    /// sideways, or the next level's wide cells would lie right against it.
+    fn margins(&self, centres: &[Span]) -> [i32; 3] {
+        let (grid, margin) = (&self.solid.grid, self.refinement.margin);
+        let flatness = (grid.spacing[0] / grid.heights[0].min(grid.heights[1])).floor().max(1.0) as i32;
+        let [top, bottom] =
+            [centres.iter().map(|cells| cells.high[2]).max(), centres.iter().map(|cells| cells.low[2]).min()];
+        [margin, margin, top.zip(bottom).map_or(0, |(top, bottom)| top - bottom).clamp(margin, margin * flatness)]
     }
 
     /// Asks for a block, and for the coarser ones under it and under its ghosts.

@@ -146,10 +146,7 @@ impl<'a> Demand<'a> {
 
     fn grid(&self, law: &Law) -> Result<(Grid, Option<Slab>)> {
         let [width, height] = self.cell_size(law);
-        let above = self.bead.map_or(height, |bead| match bead.height / height {
-            cells @ 0.5.. => bead.height / (cells - 1e-6).ceil(),
-            cells => bead.height * cells.recip().floor(),
-        });
+        let above = self.bead.map_or(height, |bead| bead.height / (bead.height / height - 1e-6).ceil().max(1.0));
         let [width, height, above] = [width, height, above].map(|size| size / self.refine);
         let shape = self.setup.substrate.shape;
         let (mut low, mut high) = ([f64::INFINITY; 3], [f64::NEG_INFINITY; 3]);

@@ -133,7 +133,7 @@ impl Solver {
         let Some(cells) = self.solid.add_pieces(pieces) else { return };
         for (index, level) in self.levels.iter_mut().enumerate() {
             // A shape looks two cells into its neighbours.
-            for key in cells.coarsened(index).grown(2).blocks().keys() {
+            for key in cells.coarsened(index).grown([2; 3]).blocks().keys() {
                 if let Some(&slot) = level.slots.get(&key) {
                     level.blocks[slot].stale = true;
                 }

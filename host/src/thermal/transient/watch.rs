@@ -64,6 +64,8 @@ impl Watch {
     pub fn observe(&mut self, part: &Part, run: &Run, gauge: &mut Gauge, options: Options) -> bool {
         let (site, height) = (&part.sites[self.site], part.layer_height());
         let [x, y, z] = site.position;
+        let [start, end] = part.route.track_distances(site.track);
+        gauge.drop = if start == end { 2.0 * height } else { 0.0 };
         let since_end = run.time() - part.route.track_times(site.track)[1];
         let behind = part.route.distance_at(run.time()) - site.distance;
         let sigma = run.source.sigma();

@@ -8,6 +8,7 @@ use super::{Forward, Solver, search, solver};
 use crate::Result;
 use crate::formats::image::{Map, Recipe, Source};
 use crate::formats::job::Job;
+use crate::formats::program::lsr;
 use crate::formats::{model, schedule};
 use crate::plan::track::{Picks, Problem, Score, correct};
 use crate::process::Schedule;
@@ -15,7 +16,7 @@ use crate::progress::Progress;
 use crate::report;
 use crate::surrogate::Model;
 use crate::thermal::analytic::Analytic;
-use crate::workflow::folder::{Folder, Outputs};
+use crate::workflow::folder::{Folder, Outputs, VECTORS};
 use crate::workflow::replay::{Playback, play_track};
 
 /// The high-fidelity runs for the search and the correction together, unless the job says otherwise.
@@ -99,7 +100,7 @@ pub fn run(job: &Job, model_file: Option<&Path>, out: &Path, progress: &dyn Prog
         model: given_bytes.unwrap_or_else(|| model::to_bytes(&model)),
         schedule: schedule::encode(&planned),
         image,
-        programs: Vec::new(),
+        programs: vec![(VECTORS.into(), lsr::from_schedule(&planned, [start, 0.0, 0.0], &job.setup.beam).into_bytes())],
     })
 }
 
