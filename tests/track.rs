@@ -45,6 +45,12 @@ fn the_reference_job_gives_an_accurate_map_and_plans_that_hold_three_depths() {
     assert!(verdict["picks_in_sequence"]["max_error_mm"].as_f64().unwrap() > 0.02, "{verdict}");
     assert!((42..=67).contains(&verdict["high_fidelity_runs"].as_u64().unwrap()), "{verdict}");
     assert!(miss(&space, &[], "out/schedule.csv", 1.0, 10) < 0.005);
+    space.succeed("export out --format lsr --out track.lsr");
+    let vectors: Value = serde_json::from_str(&space.succeed("inspect track.lsr --json")).unwrap();
+    assert!(
+        ["beam_on_mm", "beam_on_s"].iter().all(|key| (vectors[key].as_f64().unwrap() - 10.0).abs() < 1e-3),
+        "{vectors}"
+    );
 
     for depth in ["0.7", "1.3"] {
         space.write("other.toml", job(&[("depth_mm", depth)]));

@@ -91,7 +91,7 @@ fn each_fault_turns_the_beam_off_at_once_despite_slew() {
         (|input| input.sampled_us += 1, Status::StaleInput),
         (|input| input.place = Place::Position { track: 1, distance_um: 20_000 }, Status::BetweenTracks),
     ];
-    let mut rig = Rig::new(&bytes);
+    let mut rig = Rig::with(&bytes, Settings { most_trim: 50.0, ..Settings::with_ceiling(2000.0) });
     rig.changed(1, 5.0, 10.0, |input| input.gate = false);
     for (fault, status) in faults {
         // It comes on at the planned power, and then a trim moves it by 10 W a step.
