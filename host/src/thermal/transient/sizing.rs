@@ -21,8 +21,6 @@ const MOST_PART_CELLS: f64 = 1.5e8;
 const MOST_STEPS: f64 = 1e8;
 /// The most finest cells across the part or the substrate.
 const MOST_CELLS_ACROSS: f64 = 1e7;
-/// The substrate's cells are at most this many times as high as the beads', since the jump costs accuracy.
-const STEEPEST_GRADING: f64 = 1.75;
 const REFINE_RANGE: std::ops::RangeInclusive<f64> = 0.5..=8.0;
 
 /// How much of space is solved.
@@ -149,7 +147,8 @@ impl<'a> Demand<'a> {
     fn grid(&self, law: &Law) -> Result<(Grid, Option<Slab>)> {
         let [width, height] = self.cell_size(law);
         let above = self.bead.map_or(height, |bead| bead.height / (bead.height / height - 1e-6).ceil().max(1.0));
-        let height = height.min(STEEPEST_GRADING * above);
+        // A jump from a thin layer's cells to much higher ones would misplace a shallow melt.
+        let height = height.min(self.bead.map_or(height, |bead| bead.height));
         let [width, height, above] = [width, height, above].map(|size| size / self.refine);
         let shape = self.setup.substrate.shape;
         let (mut low, mut high) = ([f64::INFINITY; 3], [f64::NEG_INFINITY; 3]);
