@@ -110,7 +110,8 @@ impl Solver {
         let flatness = (grid.spacing[0] / grid.heights[0].min(grid.heights[1])).floor().max(1.0) as i32;
         let [top, bottom] =
             [centres.iter().map(|cells| cells.high[2]).max(), centres.iter().map(|cells| cells.low[2]).min()];
-        [margin, margin, top.zip(bottom).map_or(0, |(top, bottom)| top - bottom).clamp(margin, margin * flatness)]
+        let depth = top.zip(bottom).map_or(0, |(top, bottom)| top - bottom + 1);
+        [margin, margin, (margin + 2 * depth).min(margin * flatness)]
     }
 
     /// Asks for a block, and for the coarser ones under it and under its ghosts.
