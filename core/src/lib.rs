@@ -15,8 +15,7 @@
 //! let (clock_us, place) = (500_000, Place::Position { track: 1, distance_um: 5000 });
 //! let input = Input { sampled_us: clock_us, place, speed: Some(0.01), gate: true, hold: false, trim: 0.0 };
 //! let output = controller.step(clock_us, &input);
-//! // This image's laser starts from 100 W, and rises to the planned power at its slew limit.
-//! assert_eq!((output.status, output.power), (Status::Playing, 100.0));
+//! assert_eq!((output.status, output.power), (Status::Playing, 400.0));
 //! # Ok::<(), meltmap_core::image::Error>(())
 //! ```
 #![no_std]
