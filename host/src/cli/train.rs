@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use crate::formats::job::Job;
 use crate::formats::{files, model};
+use crate::process::goal::Fit;
 use crate::progress::Progress;
 use crate::surrogate::{Domain, Method, Noise, Options};
 use crate::workflow::tables::{self, Training};
@@ -73,9 +74,12 @@ impl Arguments {
         let method = if self.maximum_likelihood { Method::MaximumLikelihood } else { Method::Regularised };
         let model = match &self.job {
             Some(job) => {
-                let job = Job::read(job)?;
+                let mut job = Job::read(job)?;
+                if self.maximum_likelihood {
+                    job.design.fit = Fit::MaximumLikelihood;
+                }
                 let train = if job.is_part() { part::train } else { track::train };
-                train(&job, &self.out, self.maximum_likelihood, progress)?
+                train(&job, &self.out, progress)?
             }
             None => tables::train(&self.tables.training(method), progress)?,
         };

@@ -9,7 +9,7 @@ use crate::plan::part::{Conditions, Coupon, Response};
 use crate::process::goal::{Measure, PartTarget};
 use crate::progress::Progress;
 use crate::surrogate::design::latin_hypercube;
-use crate::surrogate::{Dataset, Domain, Input, Level, Method, Model, Noise, Options, Output};
+use crate::surrogate::{Dataset, Domain, Input, Level, Model, Noise, Options, Output};
 use crate::thermal::transient::Part;
 use crate::workflow::calibrate::Origin;
 use crate::workflow::track::{self, simulate_level};
@@ -22,11 +22,8 @@ const SOLVER_ERROR: f64 = 0.025;
 const USUAL_SPEEDS: [f64; 2] = [0.05, 0.95];
 
 /// Trains the forward map of a `[toolpath]` job. Finished runs are kept beside `model_file`, which is not written.
-pub fn train(job: &Job, model_file: &Path, maximum_likelihood: bool, progress: &dyn Progress) -> Result<Model> {
-    let mut options = track::Forward::options(job);
-    if maximum_likelihood {
-        options.method = Method::MaximumLikelihood;
-    }
+pub fn train(job: &Job, model_file: &Path, progress: &dyn Progress) -> Result<Model> {
+    let options = track::Forward::options(job);
     let forward = Forward::new(job, &checked_part(job, &job.program(None)?)?)?;
     forward.train(&options, &Cache::beside(model_file), progress)
 }

@@ -23,11 +23,8 @@ const INSTANT_RATIO: f64 = 1.26;
 const MOST_INSTANTS: usize = 24;
 
 /// Trains the forward map of a job. Finished runs are kept beside `model_file`, which is not written.
-pub fn train(job: &Job, model_file: &Path, maximum_likelihood: bool, progress: &dyn Progress) -> Result<Model> {
-    let mut options = Forward::options(job);
-    if maximum_likelihood {
-        options.method = Method::MaximumLikelihood;
-    }
+pub fn train(job: &Job, model_file: &Path, progress: &dyn Progress) -> Result<Model> {
+    let options = Forward::options(job);
     let solver = Solver::new(Cache::beside(model_file));
     let forward = Forward::new(job, &solver)?;
     let model = forward.fit(forward.design(options.seed, progress)?, &options, progress)?;
